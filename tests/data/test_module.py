@@ -51,7 +51,7 @@ def test_the_fingerprint_follows_every_option_and_not_the_path(arrays, npz):
         ({"frames_per_cell_limit": 0}, "above zero"),
         ({"frames_per_cell_limit": 3}, "BPSK at -3 dB is too small"),
         ({"symmetries": ["shift"]}, "conjugate"),
-        ({"sample_rate_hz": "fast"}, "positive number"),
+        ({"sample_rate_hz": "fast"}, "number above 0"),
     ],
 )
 def test_a_bad_option_is_explained(arrays, npz, options, message):

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from sigsift.card import Card
-from sigsift.data.module import FrameDataModule, Part
+from sigsift.data.module import FrameDataModule, Part, View
 from sigsift.data.store import cells
 from sigsift.errors import UserError, check_number
 from sigsift.files import digest
@@ -16,7 +16,7 @@ from sigsift.result import snr_key
 HELD_OUT = 0.2
 
 
-class SnrSubset(FrameDataModule):
+class SnrSubset(View):
     """Train and validate on the frames of some SNRs.
 
     `fraction` keeps a random share of each (class, SNR) cell's training frames, and `draw` says which.
@@ -32,31 +32,10 @@ class SnrSubset(FrameDataModule):
         draw: int = 0,
         hold_out: bool = False,
     ) -> None:
-        super().__init__()
+        super().__init__(dataset)
         check_number("The fraction of frames", fraction, most=1)
-        self.dataset, self.batch_size = dataset, dataset.batch_size
         self.train_snrs = choose_snrs(dataset, snrs)
         self.fraction, self.draw, self.hold_out = float(fraction), draw if fraction < 1 else 0, hold_out
-
-    @property
-    def card(self) -> Card:
-        return self.dataset.card
-
-    @property
-    def classes(self) -> tuple[str, ...]:
-        return self.dataset.classes
-
-    @property
-    def length(self) -> int:
-        return self.dataset.length
-
-    @property
-    def labels(self) -> np.ndarray:
-        return self.dataset.labels
-
-    @property
-    def snr_db(self) -> np.ndarray:
-        return self.dataset.snr_db
 
     @property
     def snrs(self) -> tuple[float, ...]:
@@ -66,9 +45,6 @@ class SnrSubset(FrameDataModule):
     def fingerprint(self) -> str:
         selection = [self.train_snrs, self.fraction, self.draw, self.hold_out]
         return digest([self.dataset.fingerprint, self.classes, selection])
-
-    def read(self, rows: np.ndarray) -> np.ndarray:
-        return self.dataset.read(rows)
 
     def rows(self, part: Part) -> np.ndarray:
         rows = self.dataset.rows(part)

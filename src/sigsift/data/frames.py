@@ -15,7 +15,7 @@ from sigsift.data.layouts import read_chunks, read_groups, read_labels, read_snr
 from sigsift.data.source import FileDataModule
 from sigsift.data.splits import MIN_CELL
 from sigsift.data.store import SNR_DECIMALS, Chunk
-from sigsift.errors import UserError
+from sigsift.errors import UserError, check_choice, check_number
 from sigsift.signals.channels import CHANNELS_HZ
 
 DEFAULT_BIN_DB = 2.0
@@ -40,17 +40,14 @@ class UserFrames(FileDataModule):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.domain not in (None, "time", "frequency"):
-            raise UserError(f"dataset.domain is {self.domain!r}. Set it to time or frequency.")
+        check_choice("dataset.domain", self.domain, (None, "time", "frequency"))
         if not isinstance(self.symmetries, list | tuple) or set(self.symmetries) - set(SYMMETRIES):
             raise UserError(f"dataset.symmetries must be a list of some of {', '.join(SYMMETRIES)}.")
         if not isinstance(self.class_names, list | tuple | None):
             raise UserError("dataset.class_names must be a list, such as [BPSK,QPSK].")
-        for option in ("snr_bin_db", "sample_rate_hz", "center_hz"):
-            value = getattr(self, option)
-            number = isinstance(value, int | float) and 0 <= value < np.inf
-            if value is not None and not (number and (value > 0 or option == "center_hz")):
-                raise UserError(f"dataset.{option} is {value!r}. Give a positive number.")
+        check_number("dataset.snr_bin_db", self.snr_bin_db, optional=True)
+        check_number("dataset.sample_rate_hz", self.sample_rate_hz, optional=True)
+        check_number("dataset.center_hz", self.center_hz, least=0, optional=True)
 
     @cached_property
     def card(self) -> Card:

@@ -1,7 +1,7 @@
 """A user's own recordings as a training set."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Literal
@@ -10,7 +10,7 @@ import numpy as np
 
 from sigsift.card import Card
 from sigsift.data.source import FileDataModule
-from sigsift.data.store import MAX_LENGTH, SNR_DECIMALS, Chunk
+from sigsift.data.store import MAX_LENGTH, Chunk
 from sigsift.errors import UserError, check_choice, check_number
 from sigsift.runtime import sigmf_input
 from sigsift.runtime.formats import MAX_HZ, Stated, check_flag, open_recording
@@ -21,7 +21,6 @@ from sigsift.signals.baseband import add_noise
 from sigsift.signals.channels import CHANNELS_HZ
 from sigsift.source import code_digest
 
-DEFAULT_SNRS = range(-10, 22, 2)
 DEFAULT_LENGTH = 128
 RAW_SUFFIXES = (".iq", ".bin", ".dat", ".raw", ".cfile", ".complex", *(f".{name}" for name in SHORT_NAMES))
 SUFFIXES = (*sigmf_input.SUFFIXES, ".wav", *RAW_SUFFIXES)
@@ -52,6 +51,7 @@ class Recordings(FileDataModule):
     seed: int = 0
 
     expects = "a folder of annotated SigMF recordings, or one with a folder of recordings for each class"
+    default_snrs = range(-10, 22, 2)
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -69,16 +69,12 @@ class Recordings(FileDataModule):
         check_flag("dataset.remove_dc", self.remove_dc)
         check_choice("dataset.domain", self.domain, (None, "time", "frequency"))
         check_number("dataset.seed", self.seed, least=0, whole=True)
-        wanted = np.ravel(np.array(DEFAULT_SNRS if self._wanted_snrs is None else self._wanted_snrs, object))
-        for snr_db in wanted.tolist() or [None]:
-            check_number("Each of dataset.snrs", snr_db, least=-100, most=100)
-        self._wanted_snrs = sorted({round(float(snr_db), SNR_DECIMALS) + 0.0 for snr_db in wanted})
 
     def suited_to(self, card: Card, length: int) -> "Recordings":
         """These recordings in the frames of a trained model, except where options say otherwise."""
         return replace(
             self,
-            snrs=self._wanted_snrs,
+            snrs=self.wanted_snrs,
             model_rate_hz=self.model_rate_hz or card.sample_rate_hz,
             model_center_hz=card.center_hz if self.model_center_hz is None else self.model_center_hz,
             frame_length=self.frame_length or length,
@@ -134,18 +130,9 @@ class Recordings(FileDataModule):
         )
 
     def identity(self) -> object:
-        shared = {option.name for option in fields(FileDataModule)}
-        options = {
-            option.name: getattr(self, option.name) for option in fields(self) if option.name not in shared
-        }
+        folders = [folder for _, folder in self.recordings]
         code = code_digest(Recordings, skip=(FileDataModule.__module__,))
-        return [
-            super().identity(),
-            [folder for _, folder in self.recordings],
-            options,
-            self._wanted_snrs,
-            code,
-        ]
+        return [super().identity(), folders, self.options_beyond(FileDataModule), self.wanted_snrs, code]
 
     def parse(self, files: list[Path]) -> Iterator[Chunk]:
         for number, (recording, folder) in enumerate(self.recordings):
@@ -157,7 +144,7 @@ class Recordings(FileDataModule):
             for batch in self._frames(recording):
                 here = np.arange(*np.searchsorted(rows, [first, first + len(batch)]))
                 here = here[power(batch[rows[here] - first]) > 0]
-                for snr_db in self._wanted_snrs or ():
+                for snr_db in self.wanted_snrs or ():
                     noisy = add_noise(rng, batch[rows[here] - first], snr_db)
                     planes = np.stack([noisy.real, noisy.imag], axis=1)
                     yield Chunk(

@@ -3,16 +3,16 @@
 from abc import abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass, fields
-from numbers import Integral, Real
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 from numpy.random import Generator
 
 from sigsift.card import SYMMETRIES, Card
-from sigsift.data.module import StoredDataModule
+from sigsift.data import module
+from sigsift.data.module.stored import StoredDataModule, values_of
 from sigsift.data.store import MAX_LENGTH, Chunk
-from sigsift.errors import UserError
+from sigsift.errors import UserError, check_number
 from sigsift.signals import ism, modulation, rml2016
 from sigsift.signals.baseband import Range
 from sigsift.signals.channels import CENTER_HZ, CHANNELS_HZ, SAMPLE_RATE_HZ
@@ -32,33 +32,26 @@ class Simulated(StoredDataModule):
     frame_length: int = 128
     seed: int = 0
 
-    default_snrs: ClassVar[range] = range(-20, 20, 2)
+    default_snrs = range(-20, 20, 2)
 
     def __post_init__(self) -> None:
         super().__post_init__()
         self.frames_per_cell = _whole("frames_per_cell", self.frames_per_cell, 1, 1_000_000)
         self.frame_length = _whole("frame_length", self.frame_length, 2, MAX_LENGTH)
         self.seed = _whole("seed", self.seed, 0, 2**63)
-        wanted = _values(self.default_snrs if self._wanted_snrs is None else self._wanted_snrs)
-        if not wanted:
-            raise UserError("dataset.snrs is empty. Give SNRs in dB, such as dataset.snrs=[0,10].")
-        self._wanted_snrs = sorted({round(_number("snrs", snr, -100, 100), 4) + 0.0 for snr in wanted})
 
     @abstractmethod
     def simulate(self, rng: Generator, name: str, snr_db: float, count: int) -> np.ndarray:
         """Complex frames (count, frame_length) of one class."""
 
     def identity(self) -> object:
-        inherited = {option.name for option in fields(StoredDataModule)}
-        options = {
-            option.name: getattr(self, option.name) for option in fields(self) if option.name not in inherited
-        }
-        return [options, self._wanted_snrs, code_digest(type(self), skip=(StoredDataModule.__module__,))]
+        code = code_digest(type(self), skip=(module.__name__,))
+        return [self.options_beyond(StoredDataModule), self.wanted_snrs, code]
 
     def chunks(self) -> Iterator[Chunk]:
         batch = max(1, _BATCH_SAMPLES // self.frame_length)
         for name in self.class_order:
-            for snr_db in self._wanted_snrs or ():
+            for snr_db in self.wanted_snrs or ():
                 rng = np.random.default_rng(list(f"{self.card.name} {self.seed} {name} {snr_db}".encode()))
                 for done in range(0, self.frames_per_cell, batch):
                     count = min(batch, self.frames_per_cell - done)
@@ -164,26 +157,23 @@ class SimIsm(Simulated):
         return ism.frames(rng, name, snr_db, count, self.frame_length, ism.Conditions(**conditions))
 
 
-def _values(option: object) -> list[Any]:
-    """A list of an option's values, whether it holds one or several."""
-    return list(np.atleast_1d(np.array(option, object)))
+def _checked(name: str, value: Any, low: float, high: float, whole: bool) -> Any:
+    value = value.item() if isinstance(value, np.generic) else value
+    check_number(f"dataset.{name}", value, least=low, most=high, whole=whole)
+    return value
 
 
-def _number(name: str, value: Any, low: float, high: float) -> float:
-    if isinstance(value, bool) or not isinstance(value, Real) or not low <= float(value) <= high:
-        raise UserError(f"dataset.{name} has the value {value!r}. Give a number from {low:g} to {high:g}.")
-    return float(value)
+def _number(name: str, value: object, low: float, high: float) -> float:
+    return float(_checked(name, value, low, high, whole=False))
 
 
-def _whole(name: str, value: Any, low: int, high: int) -> int:
-    if isinstance(value, bool) or not isinstance(value, Integral) or not low <= int(value) <= high:
-        raise UserError(f"dataset.{name} is {value!r}. Give a whole number from {low:,} to {high:,}.")
-    return int(value)
+def _whole(name: str, value: object, low: int, high: int) -> int:
+    return int(_checked(name, value, low, high, whole=True))
 
 
 def _range(name: str, value: object, low: float, high: float) -> Range:
     """A pair of limits. One number stands for both."""
-    limits = [_number(name, limit, low, high) for limit in _values(value)]
+    limits = [_number(name, limit, low, high) for limit in values_of(value)]
     if len(limits) not in (1, 2) or limits[0] > limits[-1]:
         raise UserError(f"dataset.{name} is {value!r}. Give one number, or a range as [lowest,highest].")
     return limits[0], limits[-1]

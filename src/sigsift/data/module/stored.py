@@ -1,175 +1,23 @@
-"""The DataModules that every dataset and every view of one is built on."""
+"""The base of every dataset: its conversion into a frame store, its narrowing and its split."""
 
 import errno
-from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
+from abc import abstractmethod
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields
 from functools import cached_property
 from pathlib import Path
-from typing import Any, ClassVar, Literal, overload
+from typing import Any, ClassVar, overload
 
 import numpy as np
-import pytorch_lightning as pl
-import torch
 from filelock import FileLock
-from torch.utils.data import DataLoader, Dataset
 
-from sigsift.card import Card
+from sigsift.data.module.base import FrameDataModule, Part
+from sigsift.data.module.views import choose_classes, relabel
 from sigsift.data.splits import SPLITS, split_frames
-from sigsift.data.store import FORMAT_VERSION, Chunk, DamagedStore, Store, cells, write_store
-from sigsift.errors import UserError
+from sigsift.data.store import FORMAT_VERSION, SNR_DECIMALS, Chunk, DamagedStore, Store, cells, write_store
+from sigsift.errors import UserError, check_number
 from sigsift.files import default_cache, digest
-
-Part = Literal["train", "validation", "test", "all"]
-Batch = tuple[torch.Tensor, torch.Tensor, torch.Tensor]
-
-
-class FrameDataModule(pl.LightningDataModule, ABC):
-    """Labelled frames, addressed by row. A view keeps its dataset's row numbers and uses fewer of them."""
-
-    batch_size: int = 256
-
-    @property
-    @abstractmethod
-    def card(self) -> Card: ...
-
-    @property
-    @abstractmethod
-    def classes(self) -> tuple[str, ...]: ...
-
-    @property
-    @abstractmethod
-    def length(self) -> int:
-        """Samples in a frame."""
-
-    @property
-    @abstractmethod
-    def labels(self) -> np.ndarray:
-        """Each row's index into `classes`, or −1 if its class was dropped."""
-
-    @property
-    @abstractmethod
-    def snr_db(self) -> np.ndarray:
-        """Each row's SNR label."""
-
-    @property
-    @abstractmethod
-    def fingerprint(self) -> str:
-        """A digest of the frames, their labels, the split and any narrowing, but not of where they lie."""
-
-    @abstractmethod
-    def rows(self, part: Part) -> np.ndarray:
-        """A part's rows, sorted. "all" is every usable frame, gaps included, and needs no split."""
-
-    @abstractmethod
-    def read(self, rows: np.ndarray) -> np.ndarray:
-        """The frames (n, 2, L) of some rows, in any order."""
-
-    @property
-    def snrs(self) -> tuple[float, ...]:
-        return tuple(np.unique(self.snr_db[self.rows("all")]).tolist())
-
-    def keep_classes(self, names: Iterable[str]) -> "FrameDataModule":
-        """A view of some classes, in this dataset's order. Their frames stay in the same parts."""
-        return _SomeClasses(self, names)
-
-    def suited_to(self, card: Card, length: int) -> "FrameDataModule":
-        """This data as a model that was trained on `card` needs it, if it can be framed in several ways."""
-        return self
-
-    def train_dataloader(self) -> DataLoader[Any]:
-        return self._loader("train")
-
-    def val_dataloader(self) -> DataLoader[Any]:
-        return self._loader("validation")
-
-    def test_dataloader(self) -> DataLoader[Any]:
-        return self._loader("test")
-
-    def _loader(self, part: Part) -> DataLoader[Any]:
-        # An ordinary sampler over single frames, which Lightning can swap for a distributed one.
-        return DataLoader(Frames(self, part), self.batch_size, shuffle=part == "train", collate_fn=tuple)
-
-    def __getstate__(self) -> dict[str, Any]:
-        """Pickle the options alone: another process opens the store for itself."""
-        cached = {name for name in vars(self) if isinstance(getattr(type(self), name, None), cached_property)}
-        return {name: value for name, value in vars(self).items() if name not in cached} | {"trainer": None}
-
-
-class Frames(Dataset[Any]):
-    """One part as a torch dataset of (frames, labels, snr_db), read a batch at a time."""
-
-    def __init__(self, data: FrameDataModule, part: Part) -> None:
-        self.data, self.rows = data, data.rows(part)
-
-    def __len__(self) -> int:
-        return len(self.rows)
-
-    def __getitem__(self, index: int) -> tuple[torch.Tensor, ...]:
-        return tuple(column[0] for column in self.__getitems__([index]))
-
-    def __getitems__(self, indices: list[int]) -> Batch:
-        rows = self.rows[indices]
-        return (
-            torch.from_numpy(self.data.read(rows)),
-            torch.from_numpy(self.data.labels[rows]),
-            torch.from_numpy(self.data.snr_db[rows]).float(),
-        )
-
-
-class _SomeClasses(FrameDataModule):
-    def __init__(self, data: FrameDataModule, names: Iterable[str]) -> None:
-        super().__init__()
-        self.data, self.batch_size = data, data.batch_size
-        self._classes = _choose_classes(data.classes, names)
-
-    @property
-    def card(self) -> Card:
-        channels = {name: edges for name, edges in self.data.card.channels_hz.items() if name in self.classes}
-        return replace(self.data.card, channels_hz=channels)
-
-    @property
-    def classes(self) -> tuple[str, ...]:
-        return self._classes
-
-    @property
-    def length(self) -> int:
-        return self.data.length
-
-    @cached_property
-    def labels(self) -> np.ndarray:
-        return _relabel(self.data.labels, self.data.classes, self.classes)
-
-    @property
-    def snr_db(self) -> np.ndarray:
-        return self.data.snr_db
-
-    @property
-    def fingerprint(self) -> str:
-        kept = [name in self.classes for name in self.data.classes]
-        return self.data.fingerprint if all(kept) else digest([self.data.fingerprint, kept])
-
-    def rows(self, part: Part) -> np.ndarray:
-        rows = self.data.rows(part)
-        return rows[np.flatnonzero(self.labels[rows] >= 0)]
-
-    def read(self, rows: np.ndarray) -> np.ndarray:
-        return self.data.read(rows)
-
-
-def _choose_classes(classes: tuple[str, ...], names: Iterable[str]) -> tuple[str, ...]:
-    wanted = {str(name).casefold(): name for name in names}
-    missing = sorted(wanted.keys() - {name.casefold() for name in classes})
-    if missing or not wanted:
-        cause = f"The dataset has no class {wanted[missing[0]]}" if missing else "No class is left"
-        raise UserError(f"{cause}. Choose from {', '.join(classes)}.")
-    return tuple(name for name in classes if name.casefold() in wanted)
-
-
-def _relabel(labels: np.ndarray, old: tuple[str, ...], new: tuple[str, ...]) -> np.ndarray:
-    table: np.ndarray = np.array([new.index(name) if name in new else -1 for name in old] + [-1], np.int64)
-    return table.take(labels)
 
 
 class _SnrsOption:
@@ -183,7 +31,7 @@ class _SnrsOption:
         return None if data is None else data._snrs
 
     def __set__(self, data: "StoredDataModule", wanted: Sequence[float] | None) -> None:
-        data._wanted_snrs = wanted
+        data.wanted_snrs = wanted
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -204,10 +52,17 @@ class StoredDataModule(FrameDataModule):
 
     class_order: ClassVar[tuple[str, ...]] = ()
     """The dataset's own order of classes, if it has one. Otherwise they are sorted by name."""
+    default_snrs: ClassVar[range | None] = None
+    """Set by a dataset that adds the noise itself. It makes its frames at `wanted_snrs`, by default these."""
 
     def __post_init__(self) -> None:
         super().__init__()
-        self._wanted_snrs: Sequence[float] | None
+        self.wanted_snrs: Sequence[float] | None
+        """The option `snrs`."""
+        if self.default_snrs is not None:
+            self.wanted_snrs = _snrs_to_make(
+                self.default_snrs if self.wanted_snrs is None else self.wanted_snrs
+            )
         if self.split not in tuple(SPLITS):
             raise UserError(f"There is no split {self.split!r}. Set dataset.split to {', '.join(SPLITS)}.")
         limit = self.frames_per_cell_limit
@@ -222,6 +77,13 @@ class StoredDataModule(FrameDataModule):
 
     @abstractmethod
     def chunks(self) -> Iterator[Chunk]: ...
+
+    def options_beyond(self, base: type["StoredDataModule"]) -> dict[str, object]:
+        """The options that this dataset has and `base` has not."""
+        inherited = {option.name for option in fields(base)}
+        return {
+            option.name: getattr(self, option.name) for option in fields(self) if option.name not in inherited
+        }
 
     @property
     def source(self) -> str:
@@ -268,7 +130,7 @@ class StoredDataModule(FrameDataModule):
     def classes(self) -> tuple[str, ...]:
         rank = {name: index for index, name in enumerate(self.class_order)}
         classes = tuple(sorted(self.store.classes, key=lambda name: rank.get(name, len(rank))))
-        return classes if self.keep is None else _choose_classes(classes, np.ravel(self.keep).tolist())
+        return classes if self.keep is None else choose_classes(classes, np.ravel(self.keep).tolist())
 
     @property
     def length(self) -> int:
@@ -276,7 +138,7 @@ class StoredDataModule(FrameDataModule):
 
     @cached_property
     def labels(self) -> np.ndarray:
-        return _relabel(self.store.labels, self.store.classes, self.classes)
+        return relabel(self.store.labels, self.store.classes, self.classes)
 
     @property
     def snr_db(self) -> np.ndarray:
@@ -308,9 +170,7 @@ class StoredDataModule(FrameDataModule):
     @cached_property
     def _snrs(self) -> tuple[float, ...]:
         present = np.unique(self.snr_db[self.labels >= 0]).tolist()
-        wanted = (
-            present if self._wanted_snrs is None else np.ravel(np.array(self._wanted_snrs, object)).tolist()
-        )
+        wanted = present if self.wanted_snrs is None else values_of(self.wanted_snrs)
         missing = [snr for snr in wanted if snr not in present]
         if missing or not wanted:
             cause = f"{self.source} has no frames at {missing[0]} dB" if missing else "dataset.snrs is empty"
@@ -337,3 +197,18 @@ class StoredDataModule(FrameDataModule):
             spare_thin_cells=self.binned,
         )
         return {part: rows[positions] for part, positions in parts.items()}
+
+
+def values_of(option: object) -> list[Any]:
+    """An option's values as plain Python, whether it holds one or several."""
+    return [
+        value.item() if isinstance(value, np.generic) else value for value in np.array(option, object).flat
+    ]
+
+
+def _snrs_to_make(option: Sequence[float]) -> list[float]:
+    if not (wanted := values_of(option)):
+        raise UserError("dataset.snrs is empty. Give SNRs in dB, such as dataset.snrs=[0,10].")
+    for snr_db in wanted:
+        check_number("Each of dataset.snrs", snr_db, least=-100, most=100)
+    return sorted({round(float(snr_db), SNR_DECIMALS) + 0.0 for snr_db in wanted})
