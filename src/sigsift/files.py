@@ -7,10 +7,13 @@ import shutil
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, get_args, get_origin, get_type_hints, is_typeddict
 
-from sigsift.errors import UserError
+from sigsift.errors import UserError, is_number
+
+_fields = cache(get_type_hints)
 
 
 def default_cache() -> Path:
@@ -56,7 +59,27 @@ def read_json(path: Path, supported: int) -> Any:
     """Read a JSON object that sigsift wrote with a `format_version` of at most `supported`."""
     try:
         value = json.loads(path.read_bytes())
-    except ValueError as error:
+    except (ValueError, RecursionError) as error:
         raise UserError(f"{path} is damaged: {error}") from error
     check_version(path, value.get("format_version") if isinstance(value, dict) else None, supported)
     return value
+
+
+def check_layout(value: Any, hint: Any, where: str) -> None:
+    """Raise a ValueError unless JSON data is of the type `hint`: a TypedDict, or a part of one."""
+    kind = dict if is_typeddict(hint) else get_origin(hint) or hint
+    if kind is Literal:
+        fits = value in get_args(hint)
+    else:
+        fits = isinstance(value, int | float if kind is float else kind)
+    if not fits or (kind in (int, float) and not is_number(value)):
+        raise ValueError(f"{where!r} cannot be {value!r:.40}")
+    if is_typeddict(hint):
+        if missing := hint.__required_keys__ - value.keys():
+            raise ValueError(f"{where!r} has no {min(missing)!r}")
+        for key, field in _fields(hint).items():
+            if key in value:
+                check_layout(value[key], field, key)
+    elif kind in (list, dict):
+        for item in value.values() if kind is dict else value:
+            check_layout(item, get_args(hint)[-1], where)

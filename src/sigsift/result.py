@@ -1,9 +1,11 @@
 """The layout of result.json. Accuracies run from 0 to 1, and SNRs used as keys are written by `snr_key`."""
 
+import math
 from pathlib import Path
 from typing import Literal, NotRequired, TypedDict
 
-from sigsift.files import read_json
+from sigsift.errors import UserError
+from sigsift.files import check_layout, read_json
 
 RESULT_VERSION = 1
 
@@ -92,5 +94,28 @@ def snr_key(snr_db: float) -> str:
 
 
 def read_result(folder: Path) -> Result:
-    result: Result = read_json(folder / "result.json", RESULT_VERSION)
+    path = folder / "result.json"
+    result: Result = read_json(path, RESULT_VERSION)
+    try:
+        check_layout(result, Result, "result")
+        _check_meaning(result)
+    except ValueError as error:
+        raise UserError(f"{path} is damaged: {error}. Move its folder away, and run it again.") from error
     return result
+
+
+def _check_meaning(result: Result) -> None:
+    count = len(result["dataset"]["classes"])
+    confusions = result["confusion_by_snr"]
+    if not count or any([len(row) for row in cell] != [count] * count for cell in confusions.values()):
+        raise ValueError(f"its confusion counts do not fit its {count} classes")
+    if not (confusions and result["accuracy_by_snr"]):
+        raise ValueError("it has no test SNR")
+    router, matrix = result.get("router", {}), result.get("snr_matrix", {})
+    if {key for keys in router.values() for key in keys} - result.get("members", {}).keys():
+        raise ValueError("its router names a member that it lacks")
+    curves = [score["accuracy_by_snr"] for score in (result, *result["comparisons"].values())]
+    curves += [*matrix.values(), result.get("estimator_error_db", {})]
+    snrs = [*confusions, *router, *matrix, *(snr for curve in curves for snr in curve)]
+    if not all(math.isfinite(float(snr)) for snr in snrs):
+        raise ValueError("one of its SNRs is not finite")

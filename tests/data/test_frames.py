@@ -19,6 +19,9 @@ SAME = {
     "a channel axis": lambda X, y, snr: {"X": X[..., None]},
     "fortran order": lambda X, y, snr: {"X": np.asfortranarray(X)},
     "int8": lambda X, y, snr: {"X": X.astype(np.int8)},
+    "big-endian int16": lambda X, y, snr: {"X": X.astype(">i2")},
+    "big-endian complex": lambda X, y, snr: {"X": (X[:, 0] + 1j * X[:, 1]).astype(">c8")},
+    "float64": lambda X, y, snr: {"X": X.astype(np.float64)},
     "offset uint8": lambda X, y, snr: {"X": (X + 128).astype(np.uint8)},
     "float16": lambda X, y, snr: {"X": X.astype(np.float16)},
     "big-endian": lambda X, y, snr: {"X": X.astype(">f8")},
@@ -28,6 +31,7 @@ SAME = {
     "mixed case": lambda X, y, snr: {"y": np.where(np.arange(240) % 2, y, np.char.title(y))},
     "padded column": lambda X, y, snr: {"y": np.char.add(y, " ")[:, None]},
     "float column": lambda X, y, snr: {"snr": snr[:, None].astype(np.float32)},
+    "float16 row": lambda X, y, snr: {"snr": snr[None].astype(np.float16)},
     "other cell order": lambda X, y, snr: {
         name: np.roll(array, 40, axis=0) for name, array in (("X", X), ("y", y), ("snr", snr))
     },

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from sigsift.card import Card
+from sigsift.data.layouts import NO_SNRS
 from sigsift.data.module import FrameDataModule, Part, View
 from sigsift.data.store import cells
 from sigsift.errors import UserError, check_number
@@ -109,6 +110,8 @@ def choose_snrs(dataset: FrameDataModule, snrs: Iterable[float]) -> tuple[float,
     missing = [snr for snr in wanted if snr not in present]
     if missing or not wanted:
         cause = f"{dataset.card.name} has no frames at {missing[0]} dB" if missing else "No SNR is named"
+        if dataset.card.snr_meaning == NO_SNRS:
+            raise UserError(f"{cause}: it has no SNR labels. Save them as snr, or use strategy=all_snr.")
         raise UserError(f"{cause}. Choose from {', '.join(map(snr_key, present))}.")
     return tuple(snr for snr in present if snr in wanted)
 

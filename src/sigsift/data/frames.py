@@ -11,7 +11,7 @@ import numpy as np
 
 from sigsift.card import SYMMETRIES, Card, Symmetry
 from sigsift.data.containers import open_container
-from sigsift.data.layouts import read_chunks, read_groups, read_labels, read_snrs
+from sigsift.data.layouts import NO_SNRS, read_chunks, read_groups, read_labels, read_snrs
 from sigsift.data.source import FileDataModule
 from sigsift.data.splits import MIN_CELL
 from sigsift.data.store import SNR_DECIMALS, Chunk
@@ -72,7 +72,7 @@ class UserFrames(FileDataModule):
         with self.reading(), open_container(self.files[0]) as file:
             snr_db = read_snrs(file)
         if snr_db is None:
-            return "no SNR labels, so all are 0", None
+            return NO_SNRS, None
         step = self.snr_bin_db or (DEFAULT_BIN_DB if is_continuous(snr_db) else None)
         return ("as labelled" if step is None else f"as labelled, in {step:g} dB bins"), step
 

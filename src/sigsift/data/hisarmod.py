@@ -58,7 +58,10 @@ class HisarMod(FileDataModule):
 
 
 def _numbers(path: Path) -> np.ndarray:
-    return np.array(path.read_text("utf-8-sig").replace(",", " ").split(), np.float64)
+    try:
+        return np.array(path.read_text("utf-8-sig").replace(",", " ").split(), np.float64)
+    except ValueError as error:
+        raise ValueError(f"{path.name} holds more than numbers ({error})") from error
 
 
 def _frames(path: Path) -> Iterator[np.ndarray]:
@@ -70,4 +73,6 @@ def _frames(path: Path) -> Iterator[np.ndarray]:
             try:
                 yield as_iq(np.loadtxt(block, np.complex64, comments=None, delimiter=",", ndmin=2))
             except ValueError as error:
-                raise ValueError(f"the rows of {path.name} are not equally long lists of a+bi") from error
+                raise ValueError(
+                    f"the rows of {path.name} are not equally long lists of a+bi, separated by commas"
+                ) from error

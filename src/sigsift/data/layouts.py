@@ -13,6 +13,7 @@ FRAME_NAMES = ("X", "frames", "iq")
 LABEL_NAMES = ("y", "labels", "label")
 SNR_NAMES = ("snr", "snr_db", "snrs", "Z")
 MAX_SNR_DB = 1000
+NO_SNRS = "no SNR labels, so all are 0"  # as a card's `snr_meaning`
 
 
 def as_iq(block: np.ndarray) -> np.ndarray:

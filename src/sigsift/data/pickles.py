@@ -120,9 +120,8 @@ class _Unpickler(pickle._Unpickler):
         dispatch[_code] = _small_tuple(dispatch[_code])
     for _code in pickle.STRING + pickle.BINSTRING + pickle.UNICODE + pickle.BINUNICODE:
         dispatch[_code] = _off_heap(dispatch[_code])
-    dispatch[pickle.BYTEARRAY8[0]] = dispatch[
-        pickle.BINBYTES8[0]
-    ]  # which does not fill the declared size first
+    # Unlike a bytearray, bytes do not fill their declared size first.
+    dispatch[pickle.BYTEARRAY8[0]] = dispatch[pickle.BINBYTES8[0]]
 
     def find_class(self, module: str, name: str) -> Any:
         found = _STAND_INS.get(f"{module}.{name}".replace("numpy._core.", "numpy.core."))

@@ -11,9 +11,9 @@ import numpy as np
 from sigsift.card import Card
 from sigsift.data.source import FileDataModule
 from sigsift.data.store import MAX_LENGTH, Chunk
-from sigsift.errors import UserError, check_choice, check_number
+from sigsift.errors import UserError, check_choice, check_flag, check_number
 from sigsift.runtime import sigmf_input
-from sigsift.runtime.formats import MAX_HZ, Stated, check_flag, open_recording
+from sigsift.runtime.formats import MAX_HZ, Stated, open_recording
 from sigsift.runtime.frontend import Band, FrontEnd, power
 from sigsift.runtime.recording import Annotation, Recording, Segment
 from sigsift.runtime.samples import SHORT_NAMES

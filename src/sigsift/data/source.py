@@ -73,9 +73,7 @@ class FileDataModule(StoredDataModule):
             raise UserError(
                 f"You may not read {error.filename or self.path}. Change its permissions."
             ) from error
-        except (
-            Exception
-        ) as error:  # On damaged input, zipfile, tarfile, pickle and h5py raise nearly anything.
+        except Exception as error:  # On damaged input, zipfile, tarfile and h5py raise nearly anything.
             cause = "it needs more memory than there is" if isinstance(error, MemoryError) else str(error)
             cause = "".join(filter(str.isprintable, cause[:200])).rstrip(".") or "it ends too soon"
             raise UserError(

@@ -37,13 +37,13 @@ class Architecture:
 
     @classmethod
     def from_json(cls, saved: dict[str, Any]) -> Self:
-        """The reverse of `to_json`. Nothing but an installed `Classifier` is ever called."""
+        """The reverse of `to_json`. It imports the named module, so `Run.open` checks that first."""
         options = dict(saved)
         target = str(options.pop("_target_"))
         module, _, name = target.rpartition(".")
         try:
-            kind = None if module.endswith(".__main__") else getattr(importlib.import_module(module), name)
-        except (ImportError, AttributeError, ValueError) as error:
+            kind = getattr(importlib.import_module(module), name)
+        except (ImportError, AttributeError, ValueError, TypeError) as error:
             raise UserError(
                 f"Cannot import the model {target}: {error}. Put its module on PYTHONPATH."
             ) from error

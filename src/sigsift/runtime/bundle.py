@@ -1,14 +1,15 @@
 """A bundle: a folder that holds all that prediction needs. Loading one runs no code from it."""
 
 import hashlib
+import math
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypedDict
 
 import numpy as np
 
 from sigsift.errors import UserError, check_number
-from sigsift.files import read_json
+from sigsift.files import check_layout, read_json
 from sigsift.runtime.extra import require
 from sigsift.runtime.frontend import Band
 from sigsift.runtime.recording import printable
@@ -20,6 +21,12 @@ WEIGHTS = "model.onnx.data"  # only beside a model too large for one file
 TOLERANCE = 2e-3  # of a probability
 
 _BATCH_SAMPLES = 2**14  # a batch's activations stay in the processor's cache
+_MAX_ARRAY_BYTES = 2**28  # four times the reference frames at their longest
+
+
+class _Labels(TypedDict):
+    classes: list[str]
+    channels_hz: dict[str, list[float]]
 
 
 @dataclass(frozen=True)
@@ -40,8 +47,8 @@ class Bundle:
         saved = read_json(folder / MANIFEST, BUNDLE_VERSION)
         try:
             for name in {MODEL, SCREEN, REFERENCE} | ({WEIGHTS} & saved["sha256"].keys()):
-                if checksum(folder / name) != saved["sha256"][name]:
-                    raise ValueError(f"{name} does not match its checksum")
+                if not (folder / name).is_file() or checksum(folder / name) != saved["sha256"][name]:
+                    raise ValueError(f"{name} is missing, or does not match its checksum")
             bundle = cls._of(folder, saved)
             reference = _arrays(folder / REFERENCE)
             if reference["frames"].shape[2] != bundle.frame_length:
@@ -62,12 +69,12 @@ class Bundle:
 
     @classmethod
     def _of(cls, folder: Path, saved: dict[str, Any]) -> Self:
-        needs, classes = saved["input"], tuple(map(str, saved["classes"]))
+        check_layout(saved, _Labels, MANIFEST)
+        needs, classes = saved["input"], tuple(saved["classes"])
         check_number(f"frame_length in {MANIFEST}", needs["frame_length"], whole=True)
         check_number(f"sample_rate_hz in {MANIFEST}", needs["sample_rate_hz"], optional=True)
-        band = Band(
-            needs["sample_rate_hz"], None if needs["center_hz"] is None else float(needs["center_hz"])
-        )
+        check_number(f"center_hz in {MANIFEST}", needs["center_hz"], least=-math.inf, optional=True)
+        band = Band(needs["sample_rate_hz"], needs["center_hz"])
         channels = {name: (float(low), float(high)) for name, (low, high) in saved["channels_hz"].items()}
         screen, session = Screen(_arrays(folder / SCREEN)), open_session(folder / MODEL)
         if len(classes) != len(screen.arrays["mean"]):
@@ -101,4 +108,6 @@ def checksum(path: Path) -> str:
 
 def _arrays(path: Path) -> dict[str, np.ndarray]:
     with np.load(path, allow_pickle=False) as file:
+        if sum(member.file_size for member in file.zip.infolist()) > _MAX_ARRAY_BYTES:
+            raise ValueError(f"{path.name} unpacks to over {_MAX_ARRAY_BYTES >> 20} MB")
         return dict(file)

@@ -6,7 +6,7 @@ from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 
-from sigsift.errors import UserError, check_number
+from sigsift.errors import UserError, check_flag, check_number
 from sigsift.runtime import sigmf_input
 from sigsift.runtime.recording import Opener, Recording, Segment, check_whole, opener_of, printable, reading
 from sigsift.runtime.samples import SHORT_NAMES, SampleType
@@ -37,11 +37,6 @@ class Stated:
             raise UserError(f"{cause}. Add {self.prefix}sample_rate_hz=, such as 20e6.")
         check_number("The sample rate", rate_hz, least=1e-3)
         return rate_hz
-
-
-def check_flag(option: str, value: object) -> None:
-    if not isinstance(value, bool):
-        raise UserError(f"{option} is {value!r}. Give true or false.")
 
 
 def open_recording(source: str | Path, stated: Stated) -> Recording:
@@ -84,9 +79,7 @@ def _wav(path: Path, stated: Stated) -> Recording:
 
     try:
         with warnings.catch_warnings(action="ignore"):  # of the chunks that SDR programs add
-            own_hz, mapped = wavfile.read(
-                path, mmap=True
-            )  # only for its layout: mapped pages count as memory
+            own_hz, mapped = wavfile.read(path, mmap=True)  # for its layout: pages read count as memory
     except ValueError as error:
         raise UserError(
             f"{path} is empty, truncated, or not a WAV file of 8, 16, 32 or 64 bits: {printable(error)}."

@@ -10,10 +10,10 @@ from pathlib import Path
 import numpy as np
 from scipy.special import expit
 
-from sigsift.errors import UserError, check_number
+from sigsift.errors import UserError, check_flag, check_number
 from sigsift.runtime.bundle import Bundle
 from sigsift.runtime.events import Event, Verdicts, merge
-from sigsift.runtime.formats import MAX_HZ, Stated, check_flag, open_recording
+from sigsift.runtime.formats import MAX_HZ, Stated, open_recording
 from sigsift.runtime.frontend import LARGEST, STEP, Band, FrontEnd
 from sigsift.runtime.presence import REACH, THRESHOLD, Measures, around, companions, evidence, pooled
 from sigsift.runtime.recording import BLOCK_SIZE, Recording

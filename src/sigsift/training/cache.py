@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import zipfile
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
@@ -9,7 +10,7 @@ from pathlib import Path
 from filelock import BaseFileLock, FileLock, Timeout
 from torch import Tensor
 
-from sigsift.files import default_cache, write_json
+from sigsift.files import default_cache, digest, write_json
 from sigsift.models.classifier import Classifier
 from sigsift.result import Epoch, snr_key
 from sigsift.training.fit import Fit
@@ -60,16 +61,20 @@ class FitCache:
     def record(self, fit: Fit) -> Record | None:
         """The fit's record, unless it is missing or damaged, or the weights that the fit needs are."""
         try:
-            record = Record(**json.loads((self.folder(fit) / "record.json").read_bytes()))
+            saved = dict(json.loads((self.folder(fit) / "record.json").read_bytes()))
+            # A changed digit would still parse, and steer a search. The first release wrote no digest.
+            if saved.pop("digest", None) not in (None, digest(saved)):
+                return None
+            record = Record(**saved)
             return record if fit.candidate or checksum(self.weights(fit)) == record.checksum else None
-        except (OSError, ValueError, TypeError):
+        except (OSError, ValueError, TypeError, RecursionError):
             return None
 
     def put(self, fit: Fit, record: Record, weights: Mapping[str, Tensor]) -> None:
         if not fit.candidate:
             save_weights(self.weights(fit), weights)
             record = replace(record, checksum=checksum(self.weights(fit)))
-        write_json(self.folder(fit) / "record.json", asdict(record))
+        write_json(self.folder(fit) / "record.json", asdict(record) | {"digest": digest(asdict(record))})
         for leftover in (self.checkpoint(fit), *self.folder(fit).glob(".*")):
             leftover.unlink(missing_ok=True)
 
@@ -77,8 +82,14 @@ class FitCache:
         shutil.rmtree(self.folder(fit), ignore_errors=True)
 
     def claim(self, fit: Fit) -> BaseFileLock | None:
-        """The right to train a fit, unless another process holds it. It lapses when its holder dies."""
-        return try_lock(self.root / "locks" / f"{fit.key}.lock")
+        """The right to train a fit, unless another process holds it. It lapses when its holder dies.
+
+        A damaged checkpoint goes, so that the fit starts over instead of failing at every attempt.
+        """
+        claim = try_lock(self.root / "locks" / f"{fit.key}.lock")
+        if claim and self.checkpoint(fit).exists() and not _is_whole(self.checkpoint(fit)):
+            self.checkpoint(fit).unlink()
+        return claim
 
     def starting_model(self, fit: Fit) -> Classifier:
         model = fit.build()
@@ -90,6 +101,15 @@ class FitCache:
         model = fit.model.build(fit.task)
         model.load_state_dict(load_weights(self.weights(fit)))
         return model.eval()
+
+
+def _is_whole(checkpoint: Path) -> bool:
+    """torch writes a zip archive with checksums, but never checks them."""
+    try:
+        with zipfile.ZipFile(checkpoint) as archive:
+            return archive.testzip() is None
+    except Exception:  # On damaged input, zipfile raises nearly anything.
+        return False
 
 
 def try_lock(path: Path) -> BaseFileLock | None:

@@ -10,8 +10,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from sigsift.errors import UserError
-from sigsift.files import read_json
-from sigsift.result import RESULT_VERSION, Result, read_result
+from sigsift.result import Result, read_result
 
 
 @dataclass(frozen=True)
@@ -26,12 +25,13 @@ class Output:
             raise UserError(f"{self.folder} is a file. Set out= to a folder.")
         if not (self.folder / "result.json").exists():
             return None
-        if read_json(self.folder / "result.json", RESULT_VERSION).get("identity") != self.identity:
+        result = read_result(self.folder)
+        if result.get("identity") != self.identity:
             raise UserError(
                 f"{self.folder} holds a finished result from other settings, data or code. "
                 "Set out= to another folder."
             )
-        return read_result(self.folder)
+        return result
 
     def check_writable(self) -> None:
         """Fail before the work, not after it."""

@@ -32,9 +32,11 @@ def predict(
     spectrogram = Spectrogram()
     events = predictor.stream_recording(recording, block_size, spectrogram.tap)
     channels_hz = predictor.bundle.channels_hz if predictor.band == predictor.bundle.band else {}
+    # No file takes its place before all are written, and the events come first: they mark the folder as ours.
     with (
-        atomic(out / EVENTS) as lines_path,
+        atomic(out / SPECTROGRAM) as figure_path,
         atomic(out / ANNOTATIONS) as annotations_path,
+        atomic(out / EVENTS) as lines_path,
         lines_path.open("w", encoding="utf-8") as lines,
         annotating(annotations_path, recording, channels_hz) as annotate,
     ):
@@ -51,7 +53,7 @@ def predict(
         centers_hz = {segment.center_hz for segment in recording.segments}
         center_hz = centers_hz.pop() if len(centers_hz) == 1 else None
         title = Path(recording.name).name
-        spectrogram.draw(out / SPECTROGRAM, title, recording.sample_rate_hz, center_hz, channels_hz)
+        spectrogram.draw(figure_path, title, recording.sample_rate_hz, center_hz, channels_hz)
     return spectrogram.samples
 
 

@@ -1,26 +1,47 @@
 """A finished run on disk. It owns its weights, so it outlives the cache."""
 
+import math
 import re
 import shutil
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypedDict
 
 from sigsift.data.module import FrameDataModule
-from sigsift.errors import UserError
-from sigsift.files import read_json, write_json
+from sigsift.data.store import MAX_LENGTH
+from sigsift.errors import UserError, check_number
+from sigsift.files import check_layout, read_json, write_json
 from sigsift.models.architecture import Architecture
 from sigsift.models.classifier import Classifier, Task
 from sigsift.models.recipe import Recipe
 from sigsift.models.routed import RoutedClassifier
 from sigsift.result import snr_key
+from sigsift.runtime.recording import printable
 from sigsift.strategies.strategy import Router
 from sigsift.training.cache import FitCache
 from sigsift.training.fit import Fit
 from sigsift.training.pretrained import Pretrained
 from sigsift.training.weights import checksum, load_weights
+from sigsift.workflows.distrust import check_importable, no_larger_than
 
 RUN_VERSION = 1
+
+
+class _Card(TypedDict):
+    name: str
+    origin: str
+    snr_meaning: str
+    credit: str
+    domain: str
+    symmetries: list[str]
+    channels_hz: dict[str, list[float]]
+
+
+class _Task(TypedDict):
+    """The part of a saved task that does not check itself."""
+
+    card: _Card
+    classes: list[str]
 
 
 @dataclass(frozen=True)
@@ -33,15 +54,22 @@ class Saved:
     checksum: int
 
     def load(self) -> Classifier:
-        if checksum(self.weights) != self.checksum:
+        if not self.weights.is_file() or checksum(self.weights) != self.checksum:
             raise UserError(
-                f"{self.weights} is damaged. Restore it, or train the run again into another folder."
+                f"{self.weights} is missing or damaged. Restore it, or train again into another folder."
             )
-        model = self.architecture.build(self.task)
+        weights, name = load_weights(self.weights), self.architecture.kind.__name__
         try:
-            model.load_state_dict(load_weights(self.weights))
+            with no_larger_than(weights):
+                model = self.architecture.build(self.task)
+        except Exception as error:  # Given the wrong options, torch raises nearly anything.
+            raise UserError(
+                f"Cannot build {name} as run.json describes it: {printable(error)}. "
+                f"Restore {self.weights.parents[1]}, or the model's code."
+            ) from error
+        try:
+            model.load_state_dict(weights)
         except RuntimeError as error:
-            name = self.architecture.kind.__name__
             raise UserError(f"{self.weights} does not fit {name}, whose code has changed since.") from error
         return model.eval()
 
@@ -71,12 +99,22 @@ class Run:
             models = {key: _saved(folder, key, entry) for key, entry in saved["models"].items()}
             votes = {float(snr): tuple(keys) for snr, keys in saved["votes"].items()}
             run = cls(folder, models, votes, saved["general"], saved["estimator"], saved["hedge"])
-            named = {*run.members, run.general, run.estimator} - {None}
-            if not run.members or named - models.keys():
-                raise KeyError("models")
-        except (KeyError, TypeError, ValueError, AttributeError) as error:
-            raise UserError(f"{folder / 'run.json'} is damaged: {error!r}") from error
+            run._check()
+        except (KeyError, TypeError, ValueError, AttributeError, RecursionError) as error:
+            raise UserError(f"{folder / 'run.json'} is damaged: {printable(repr(error))}.") from error
         return run
+
+    def _check(self) -> None:
+        voters = {key for keys in self.votes.values() for key in keys}
+        others = {self.general, self.estimator, self.hedge} - {None}
+        if not (self.votes and all(self.votes.values()) and voters | others <= self.models.keys()):
+            raise ValueError("its votes do not fit its models")
+        if not all(map(math.isfinite, self.votes)):
+            raise ValueError("one of its SNRs is not finite")
+        for key, saved in self.models.items():
+            outputs = len(self.votes) if key == self.estimator else len(self.task.classes)
+            if (saved.task.length, len(saved.task.classes)) != (self.task.length, outputs):
+                raise ValueError("its models differ in their frames or classes")
 
     @property
     def members(self) -> list[str]:
@@ -149,7 +187,11 @@ def write_run(
 def _saved(folder: Path, key: str, entry: dict[str, Any]) -> Saved:
     if not re.fullmatch(r"\w+", key):
         raise ValueError(key)
+    check_layout(entry["task"], _Task, "task")
+    task, where = Task.from_json(entry["task"]), f"in {folder / 'run.json'}"
+    check_number(f"length {where}", task.length, least=2, most=MAX_LENGTH, whole=True)
+    check_number(f"sample_rate_hz {where}", task.card.sample_rate_hz, optional=True)
+    check_number(f"center_hz {where}", task.card.center_hz, least=-math.inf, optional=True)
+    check_importable(str(entry["model"]["_target_"]), folder)
     weights = folder / "weights" / f"{key}.safetensors"
-    return Saved(
-        Architecture.from_json(entry["model"]), Task.from_json(entry["task"]), weights, entry["checksum"]
-    )
+    return Saved(Architecture.from_json(entry["model"]), task, weights, entry["checksum"])
