@@ -78,7 +78,7 @@ class StoredDataModule(FrameDataModule):
     @abstractmethod
     def chunks(self) -> Iterator[Chunk]: ...
 
-    def options_beyond(self, base: type["StoredDataModule"]) -> dict[str, object]:
+    def options_beyond(self, base: type) -> dict[str, object]:
         """The options that this dataset has and `base` has not."""
         inherited = {option.name for option in fields(base)}
         return {
