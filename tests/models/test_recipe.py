@@ -106,11 +106,27 @@ def test_the_majority_wins_and_summed_probability_breaks_ties():
 
 def test_members_are_weighed_by_the_snr_distribution():
     answers = {"low": torch.tensor([[1.0, 0.0]]), "high": torch.tensor([[0.0, 1.0]])}
-    mixed = mix(answers, [("low",), ("high",), ("high",)], torch.tensor([[0.4, 0.3, 0.3]]))
+    mixed = mix(
+        lambda key, _: answers[key], [("low",), ("high",), ("high",)], torch.tensor([[0.4, 0.3, 0.3]])
+    )
     torch.testing.assert_close(mixed, torch.tensor([[0.4, 0.6]]))
     answers["general"], votes = torch.tensor([[0.5, 0.5]]), [("low",), ("high",)]
-    hedged = mix(answers, votes, torch.tensor([[1.0, 0.0], [0.8, 0.2]]), "general")
+    hedged = mix(lambda key, _: answers[key], votes, torch.tensor([[1.0, 0.0], [0.8, 0.2]]), "general")
     torch.testing.assert_close(hedged[:, 0], torch.tensor([1.0, 0.8 * 0.8 + 0.2 * 0.5]))
+
+
+def test_a_member_is_asked_only_for_the_frames_that_may_have_its_snr():
+    asked = {}
+
+    def ask(key, needed):
+        asked[key] = needed.tolist()
+        return torch.where(needed[:, None], 0.5, 99.0).expand(-1, 2)
+
+    weights = torch.tensor([[1.0, 0.0, 0.0], [0.005, 0.9, 0.095], [0.0, 0.0, 1.0]])
+    mixed = mix(ask, [("low",), ("middle",), ("high",)], weights, hedge="general")
+    middle, high = [False, True, False], [False, True, True]
+    assert asked == {"low": [True, False, False], "middle": middle, "high": high, "general": middle}
+    torch.testing.assert_close(mixed, torch.full((3, 2), 0.5))
 
 
 def test_pooling_multiplies_the_evidence_of_earlier_frames_only():

@@ -1,6 +1,9 @@
 """Every architecture and transform gives the same probabilities in onnxruntime as in torch."""
 
+from unittest.mock import Mock
+
 import numpy as np
+import onnx
 import pytest
 import torch
 import yaml
@@ -10,6 +13,8 @@ from sigsift.cli.main import CONF
 from sigsift.errors import UserError
 from sigsift.models.architecture import Architecture
 from sigsift.models.classifier import Classifier, Task
+from sigsift.models.pet_cgdnn import PetCgdnn
+from sigsift.models.resnet import McResNet
 from sigsift.models.routed import RoutedClassifier
 from sigsift.runtime.bundle import open_session
 from sigsift.transforms.stages import Fitted
@@ -99,6 +104,30 @@ def test_the_graph_routes_by_the_estimate_unless_it_is_given_an_snr(tmp_path):
     np.testing.assert_allclose(session.run(None, {"frames": frames})[0], estimated, atol=1e-4)
     given = {"frames": frames, "snr_db": np.array([3], "f4")}
     np.testing.assert_allclose(session.run(None, given)[0], at_zero, atol=1e-4)
+
+
+@pytest.mark.parametrize(
+    "design", [Architecture(McResNet, stacks=1), Architecture(PetCgdnn)], ids=["cnn", "gru"]
+)
+def test_members_of_one_design_are_traced_once_and_keep_their_own_weights(design, tmp_path, monkeypatch):
+    members = {key: built(design, Transform(domain="frequency", pca=1)) for key in "xyz"}
+    for member in members.values():
+        member.front[-1].mean.normal_()
+    votes = {-10.0: ("x",), 0.0: ("y",), 10.0: ("z",)}
+    model = Calibrated(RoutedClassifier(members, votes, built(Architecture(Dense), Transform()), hedge="x"))
+    monkeypatch.setattr(graph, "MAX_INLINE_BYTES", 0)
+    monkeypatch.setattr(graph, "_trace", Mock(wraps=graph._trace))
+    write_graph(model, tmp_path / "model.onnx", dict.fromkeys(members, "same"))
+    assert graph._trace.call_count == 2  # the routing, and one member
+    onnx.checker.check_model(tmp_path / "model.onnx")
+    assert b".py" not in (tmp_path / "model.onnx").read_bytes()
+    assert compare(model, tmp_path / "model.onnx", frames_of(20)) < 5e-4
+    session, frames = open_session(tmp_path / "model.onnx"), frames_of(5)
+    for snr_db, [key] in votes.items():
+        [found] = session.run(None, {"frames": frames, "snr_db": np.array([snr_db], "f4")})
+        np.testing.assert_allclose(
+            found, members[key](torch.from_numpy(frames)).softmax(1).detach(), atol=5e-4
+        )
 
 
 def test_a_large_model_keeps_its_weights_beside_it_and_no_graph_names_a_path(tmp_path, monkeypatch):

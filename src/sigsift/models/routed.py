@@ -1,11 +1,17 @@
 """Several classifiers that answer as one, each at its own SNRs."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 
 import torch
 from torch import Tensor, nn
 
 from sigsift.models.classifier import Classifier, Task
+
+UNLIKELY = 0.01  # of the likeliest SNR's probability
+
+Ask = Callable[[str, Tensor], Tensor]
+"""A member's probabilities (batch, classes), which need be right only where a mask (batch,) is set."""
 
 
 class RoutedClassifier(nn.Module):
@@ -28,12 +34,18 @@ class RoutedClassifier(nn.Module):
 
     def forward(self, frames: Tensor, snr_weights: Tensor | None = None) -> Tensor:
         """Weigh the SNRs by `snr_weights` (batch, SNRs), or else by the estimator."""
-        answers = {key: member(frames).softmax(1) for key, member in self.members.items()}
         if self.estimator is None:
-            return vote(list(answers.values()))
+            return vote([member(frames).softmax(1) for member in self.members.values()])
         if snr_weights is None:
             snr_weights = self.estimator(frames).softmax(1)
-        return mix(answers, list(self.votes.values()), snr_weights, self.hedge)
+        return mix(partial(self._ask, frames), list(self.votes.values()), snr_weights, self.hedge)
+
+    def _ask(self, frames: Tensor, key: str, needed: Tensor) -> Tensor:
+        rows = needed.nonzero()[:, 0]
+        answers = frames.new_zeros(frames.shape[0], len(self.task.classes))
+        if torch.compiler.is_exporting() or len(rows):  # an exported graph makes this choice for itself
+            answers[rows] = self.members[key](frames[rows]).softmax(1)
+        return answers
 
 
 def vote(answers: Sequence[Tensor]) -> Tensor:
@@ -46,20 +58,28 @@ def vote(answers: Sequence[Tensor]) -> Tensor:
     return (ballots + stacked.mean(0)) / (len(answers) + 1)
 
 
-def mix(
-    answers: dict[str, Tensor],
-    votes: Sequence[tuple[str, ...]],
-    snr_weights: Tensor,
-    hedge: str | None = None,
-) -> Tensor:
+def mix(ask: Ask, votes: Sequence[tuple[str, ...]], snr_weights: Tensor, hedge: str | None = None) -> Tensor:
     """Σ p(SNR | frame) · p(class | frame, SNR), where `votes` holds each SNR's members.
 
-    The member `hedge` takes the share that the likeliest SNR lacks of certainty.
+    Unlikely SNRs are left out, so a frame passes through few members. The member `hedge` takes the share
+    that the likeliest SNR lacks of certainty.
     """
-    total = torch.zeros_like(snr_weights[:, :1])
-    for index, keys in enumerate(votes):
-        total = total + snr_weights[:, index : index + 1] * vote([answers[key] for key in keys])
-    return total if hedge is None else torch.lerp(answers[hedge], total, snr_weights.amax(1, keepdim=True))
+    certainty = snr_weights.amax(1, keepdim=True)
+    # They fade out, so that rounding cannot make the answer jump.
+    weights = torch.minimum(snr_weights, 2 * (snr_weights - UNLIKELY * certainty).relu())
+    weights = weights / weights.sum(1, keepdim=True)
+    shares: dict[tuple[str, ...], Tensor] = {(hedge,): 1 - certainty} if hedge else {}
+    for keys, share in zip(votes, (weights * certainty if hedge else weights).split(1, 1), strict=True):
+        shares[keys] = shares[keys] + share if keys in shares else share
+    answers = {
+        key: ask(key, _total([share for keys, share in shares.items() if key in keys])[:, 0] > 0)
+        for key in dict.fromkeys(key for keys in shares for key in keys)
+    }
+    return _total([share * vote([answers[key] for key in keys]) for keys, share in shares.items()])
+
+
+def _total(terms: Sequence[Tensor]) -> Tensor:
+    return sum(terms[1:], terms[0])
 
 
 def pool_snr(logits: Tensor, frames: int) -> Tensor:

@@ -10,7 +10,7 @@ import torch
 from filelock import FileLock
 
 from sigsift.errors import UserError
-from sigsift.files import read_json, write_json
+from sigsift.files import digest, read_json, write_json
 from sigsift.reporting.progress import announce
 from sigsift.runtime import bundle as layout
 from sigsift.runtime.bundle import BUNDLE_VERSION, MANIFEST, TOLERANCE, Bundle, checksum
@@ -55,7 +55,11 @@ def _write(run: Run, identity: str, folder: Path) -> None:
     model = Calibrated(run.classifier()).eval()
     rows = np.flatnonzero(sample.audible())[: max(4, _TEMPERATURE_SAMPLES // task.length)]
     model.temperature = fit_temperature(answers(model, sample.frames[rows]), sample.labels[rows])
-    write_graph(model, folder / layout.MODEL)
+    designs = {
+        key: digest([saved.architecture.to_json(), asdict(saved.task.transform)])
+        for key, saved in run.models.items()
+    }
+    write_graph(model, folder / layout.MODEL, designs)
     frames = sample.frames[rows[:CHECKED_FRAMES]]
     difference = compare(model, folder / layout.MODEL, frames)
     # The reference frames are synthetic, so that a bundle passes on none of its dataset.

@@ -1,8 +1,6 @@
 """Scores of finished models on test frames. Nothing is chosen here."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
-from functools import cached_property
 
 import numpy as np
 import torch
@@ -36,7 +34,7 @@ class Examination:
             snr: np.flatnonzero(data.snr_db[rows] == snr) for snr in np.unique(data.snr_db[rows]).tolist()
         }
         self.loaders: dict[str, Loader] = {key: saved.load for key, saved in run.models.items()}
-        self._answers: dict[str, dict[float, Tensor]] = defaultdict(dict)
+        self._answers: dict[str, Tensor] = {}
 
     def result(
         self, name: str, identity: str, source: SnrSource, snrs: Iterable[float], pool: int = 1
@@ -46,7 +44,7 @@ class Examination:
         by_label = {snr: run.votes[min(run.votes, key=lambda known: abs(known - snr))] for snr in snrs}
         predictions: dict[SnrSource, dict[float, Tensor]] = {}
         if run.estimator:
-            weights = pool_snr(self._snr_logits, pool)
+            weights = pool_snr(self._logits(run.estimator, self.rows), pool)
             predictions["estimated"] = self._mixed(weights, snrs)
             predictions["label"] = self.routed(by_label)
             if run.general:
@@ -87,9 +85,13 @@ class Examination:
 
     def routed(self, votes: Votes) -> dict[float, Tensor]:
         """The predicted classes at each SNR, when the label says who votes."""
-        for key in {key for keys in votes.values() for key in keys}:
-            self._ask(key, [snr for snr, keys in votes.items() if key in keys])
-        return {snr: vote([self._answers[key][snr] for key in keys]).argmax(1) for snr, keys in votes.items()}
+        answers = {
+            key: self._ask(key, self._among(snr for snr, keys in votes.items() if key in keys))
+            for key in {key for keys in votes.values() for key in keys}
+        }
+        return {
+            snr: vote([answers[key][self.at[snr]] for key in keys]).argmax(1) for snr, keys in votes.items()
+        }
 
     def score(self, predictions: dict[float, Tensor], source: SnrSource) -> Score:
         by_snr = {
@@ -99,27 +101,25 @@ class Examination:
         return Score(snr_source=source, accuracy=sum(by_snr.values()) / len(by_snr), accuracy_by_snr=by_snr)
 
     def _mixed(self, weights: Tensor, snrs: list[float]) -> dict[float, Tensor]:
-        for key in self.run.members:
-            self._ask(key, snrs)
-        votes = list(self.run.votes.values())
-        answers = {snr: {key: self._answers[key][snr] for key in self.run.members} for snr in snrs}
-        return {
-            snr: mix(answers[snr], votes, weights[self.at[snr]], self.run.hedge).argmax(1) for snr in snrs
-        }
+        tested, votes = self._among(snrs), list(self.run.votes.values())
+        mixed = mix(lambda key, needed: self._ask(key, needed & tested), votes, weights, self.run.hedge)
+        return {snr: mixed[self.at[snr]].argmax(1) for snr in snrs}
 
-    @cached_property
-    def _snr_logits(self) -> Tensor:
-        return logits_of(
-            self.loaders[str(self.run.estimator)]().to(self.feed.device), self.feed, self.rows
-        ).cpu()
+    def _among(self, snrs: Iterable[float]) -> Tensor:
+        return torch.from_numpy(np.isin(self.data.snr_db[self.rows], list(snrs)))
 
-    def _ask(self, key: str, snrs: list[float]) -> None:
-        if new := [snr for snr in snrs if snr not in self._answers[key]]:
-            model = self.loaders[key]().to(self.feed.device)
-            for snr in new:
-                self._answers[key][snr] = (
-                    logits_of(model, self.feed, self.rows[self.at[snr]]).softmax(1).cpu()
-                )
+    def _ask(self, key: str, needed: Tensor) -> Tensor:
+        """A model's probabilities for all frames. They are zero where it has not been needed."""
+        if key not in self._answers:
+            self._answers[key] = torch.zeros(len(self.rows), len(self.run.task.classes))
+        answers = self._answers[key]
+        new = needed & (answers.sum(1) == 0)
+        if new.any():
+            answers[new] = self._logits(key, self.rows[new.numpy()]).softmax(1)
+        return answers
+
+    def _logits(self, key: str, rows: np.ndarray) -> Tensor:
+        return logits_of(self.loaders[key]().to(self.feed.device), self.feed, rows).cpu()
 
     def _confusion(self, snr: float, found: Tensor) -> list[list[int]]:
         classes = len(self.run.task.classes)
