@@ -82,3 +82,17 @@ def test_help_shows_examples_without_importing_torch(command):
     arguments = [sys.executable, "-X", "importtime", "-m", "sigsift", *command.split(), "--help"]
     done = subprocess.run(arguments, capture_output=True, text=True, check=True)
     assert f"  sigsift {command}" in done.stdout and " torch\n" not in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("train recipe.batch_size=0", "recipe.batch_size is 0"),
+        ("train -m recipe.optimizer=muon,sgd", "recipe.optimizer is 'sgd'"),
+        ("train dataset=frames dataset.path=typo.npz", "typo.npz does not exist"),
+        ("evaluate run=typo", "typo does not exist"),
+    ],
+)
+def test_common_mistakes_are_found_without_importing_torch(sigsift, arguments, message):
+    done = sigsift(*arguments.split(), env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"})
+    assert message in done.stderr and " hydra\n" in done.stderr and " torch\n" not in done.stderr

@@ -35,11 +35,12 @@ class SigsiftSweeper(Sweeper):
         self.context, self.task_function, self.master = hydra_context, task_function, config
 
     def sweep(self, arguments: list[str]) -> None:
+        from sigsift.cli.startup import check_quickly, import_quickly
+
         configs = self._configs(arguments)
-
-        from sigsift.cli.sweep import run_sweep
-
-        run_sweep(self.master, configs, self._launcher, self.jobs)
+        for config in configs:
+            check_quickly(config)
+        import_quickly("sigsift.cli.sweep").run_sweep(self.master, configs, self._launcher, self.jobs)
 
     def _configs(self, arguments: list[str]) -> list[DictConfig]:
         from sigsift.cli.experiments import Size, check_one_experiment, names_a_file

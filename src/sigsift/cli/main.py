@@ -3,7 +3,6 @@
 import argparse
 import atexit
 import gc
-import importlib
 import os
 import signal
 import sys
@@ -17,10 +16,11 @@ import hydra
 import yaml
 from hydra.core.override_parser.types import Quote, QuotedString
 from hydra.errors import HydraException, OverrideParseException
-from omegaconf import DictConfig, OmegaConf
+from omegaconf import DictConfig
 from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
 
 import sigsift
+from sigsift.cli.startup import check_quickly, import_quickly
 from sigsift.errors import UserError, explain
 
 COMMANDS = {
@@ -135,5 +135,5 @@ def quote(text: str) -> str:
 
 def _run(command: str, config: DictConfig) -> None:
     with _without_traceback():  # here too, or Hydra would add lines of its own
-        OmegaConf.to_container(config, throw_on_missing=True)
-        importlib.import_module(f"sigsift.cli.{command}").run(config)
+        check_quickly(config)
+        import_quickly(f"sigsift.cli.{command}").run(config)

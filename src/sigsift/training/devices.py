@@ -22,7 +22,7 @@ class Device:
     def hardware(self) -> str:
         if self.torch.type == "cuda":
             return torch.cuda.get_device_name(self.torch)
-        return f"{platform.machine()} CPU, {cores()} cores"
+        return f"{platform.machine()} CPU, {cores()} core{'s' * (cores() > 1)}"
 
 
 CPU = Device("cpu", torch.device("cpu"))
