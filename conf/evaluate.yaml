@@ -1,4 +1,4 @@
-defaults: [base, _self_, dataset: sim_modulation]
+defaults: [base, _self_, dataset: sim_modulation, logger: wandb]
 
 run: ???  # the folder that sigsift train wrote
 snr_source: null  # estimated, label, or none for the all-SNR model; null is estimated where the run routes

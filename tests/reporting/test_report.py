@@ -1,7 +1,9 @@
 import json
 from html.parser import HTMLParser
 
+import matplotlib
 import pytest
+from matplotlib.figure import Figure
 
 from sigsift.errors import UserError
 from sigsift.reporting.report import write_report
@@ -65,6 +67,25 @@ def test_a_second_report_replaces_the_first_and_nothing_else(tmp_path, make_resu
     assert not list(out.rglob("*first*"))
     assert list(out.rglob("*second*"))
     assert (out / "figures" / "mine.png").read_text() == "mine"
+
+
+def test_a_report_is_drawn_again_only_if_it_would_differ(tmp_path, make_result, save_runs, monkeypatch):
+    drawn = []
+    monkeypatch.setattr(Figure, "savefig", lambda _, path: drawn.append(path.write_bytes(b"figure")))
+
+    def redraws():
+        drawn.clear()
+        assert write_report(tmp_path).is_file()
+        return bool(drawn)
+
+    save_runs(tmp_path / "a", make_result())
+    assert redraws() and not redraws()
+    save_runs(tmp_path / "b", make_result(seed=1))
+    assert redraws()
+    next(tmp_path.glob("report/tables/*.csv")).unlink()
+    assert redraws()
+    monkeypatch.setitem(matplotlib.rcParams, "font.family", "serif")
+    assert redraws() and not redraws()
 
 
 def test_someone_elses_page_is_not_overwritten(tmp_path, make_result, save_runs):

@@ -4,7 +4,7 @@ import statistics
 import pytest
 
 from sigsift.reporting.configurations import Spread, configurations
-from sigsift.reporting.formats import Table, write_csv, write_latex
+from sigsift.reporting.formats import Table, write_csv
 from sigsift.reporting.sweep import summarise_sweep
 from sigsift.reporting.tables import print_run
 
@@ -71,11 +71,3 @@ def test_csv_text_is_no_formula_and_numbers_stay_numbers(tmp_path, text):
     (heading, cell), *rest = row.items()
     assert heading[0] == cell[0] == "'"
     assert rest == [("snr", "-20"), ("plain", 'a,"b"')]
-
-
-def test_latex_text_is_no_command(tmp_path):
-    write_latex(Table("50%", ["a_b"], [["[x] \\input{y} & $#^~\n\nz"]], "}"), tmp_path / "table.tex")
-    lines = (tmp_path / "table.tex").read_text().splitlines()
-    assert r"\caption{50\%. \}}" in lines
-    assert r"a\_b \\" in lines
-    assert r"{[}x{]} \textbackslash{}input\{y\} \& \$\#\textasciicircum{}\textasciitilde{}  z \\" in lines

@@ -5,12 +5,19 @@ import struct
 
 import pytest
 import wandb
+from hydra import compose, initialize_config_dir
 from wandb.proto.wandb_internal_pb2 import Record
 
+from sigsift.cli import evaluate
+from sigsift.cli.main import CONF
 from sigsift.errors import UserError
 from sigsift.reporting import dashboard, tracking
 from sigsift.reporting.figures import FIGURES, save_run_figures
 from sigsift.reporting.tracking import WandbLog
+from sigsift.result import read_result
+from sigsift.strategies.selection import AllSnr
+from sigsift.workflows.plan import Plan
+from sigsift.workflows.train import train
 
 BLOCK, HEADER = 32768, 7
 
@@ -121,6 +128,44 @@ def test_each_panel_shows_something_logged_and_everything_logged_has_a_panel(log
     assert shown == keys
     assert set(tracking.IMAGES) == FIGURES.keys()
     assert "accuracy_by_snr" in workspace._to_model().spec.model_dump_json()  # what saving would send
+
+
+@pytest.fixture(scope="module")
+def run_evaluate(base, tones_path, tmp_path_factory):
+    trained = tmp_path_factory.mktemp("trained")
+    train(Plan(base, AllSnr(), out=trained))
+
+    def run(out, *options):
+        given = [f"run={trained}", "dataset=frames", f"dataset.path={tones_path}", f"out={out}", *options]
+        with initialize_config_dir(str(CONF), version_base="1.3"):
+            evaluate.run(compose("evaluate", given))
+
+    return run
+
+
+def test_an_evaluation_is_logged_offline_and_once(run_evaluate, tmp_path, monkeypatch):
+    monkeypatch.delenv("WANDB_MODE")
+    monkeypatch.setattr(tracking, "logged_in", lambda: pytest.fail("the default went online"))
+    run_evaluate(tmp_path, "logger=none")
+    assert not (tmp_path / "wandb").exists()
+    run_evaluate(tmp_path)
+    run_evaluate(tmp_path)
+    assert len(list(tmp_path.glob("wandb/*run-*"))) == 1
+    result, run, rows = read_result(tmp_path), records(tmp_path, "run")[0], history(tmp_path)
+    assert (run.display_name, run.job_type) == (result["name"], "evaluate")
+    assert values(run.config.update).items() >= {"pool": 1, "snr_source": "none"}.items()
+    assert summary(tmp_path)["accuracy"] == result["accuracy"]
+    by_snr = {f"{row['snr_db']:g}": row["accuracy_by_snr/SNR not used"] for row in rows if "snr_db" in row}
+    assert by_snr == result["accuracy_by_snr"]
+    assert sum(count for *_, count in table(tmp_path, "confusion_table")) == result["dataset"]["test_frames"]
+    assert "figures/accuracy.path" in rows[-1]
+
+
+def test_an_evaluation_outlives_a_broken_wandb(run_evaluate, tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr(wandb, "init", None)
+    run_evaluate(tmp_path)
+    out, err = capsys.readouterr()
+    assert f"The result is in {tmp_path}" in out and "W&B logging failed" in err
 
 
 def test_a_bundle_is_a_model_artifact(tmp_path, capfd):

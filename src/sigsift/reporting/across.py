@@ -5,10 +5,18 @@ from collections.abc import Iterator, Sequence
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullFormatter
 
-from sigsift.reporting.charts import Line, curves, legend, look, with_legend
-from sigsift.reporting.configurations import Configuration, Curve, curve_of, footnote, grouped
+from sigsift.reporting.charts import Line, curves, legend, with_legend
+from sigsift.reporting.configurations import (
+    Configuration,
+    Curve,
+    compared,
+    curve_of,
+    footnote,
+    grouped,
+    legends,
+)
 from sigsift.reporting.formats import Table
-from sigsift.reporting.style import headline
+from sigsift.reporting.style import headline, look
 from sigsift.reporting.tables import WHO, by_snr, timing_note, who
 
 FRACTION = "strategy.fraction"
@@ -23,7 +31,7 @@ def accuracy_table(group: Sequence[Configuration]) -> Table:
 
 def comparisons_table(group: Sequence[Configuration]) -> Table | None:
     rows = [
-        [*who(pool), pool.accuracy(), name, source, mean]
+        [*who(pool), pool.accuracy(), compared(name), source, mean]
         for pool in group
         for (name, source), (mean, _) in pool.comparisons().items()
     ]
@@ -40,7 +48,7 @@ def accuracy_against_time(group: Sequence[Configuration]) -> Figure | None:
     if not timed:
         return None
     pools = [pool for pool, _, _ in timed]
-    labels = [pool.legend for pool in pools]
+    labels = legends(pools)
     figure, axes = with_legend(labels)
     handles = []
     for index, (pool, total, one) in enumerate(timed):
@@ -59,7 +67,7 @@ def accuracy_against_time(group: Sequence[Configuration]) -> Figure | None:
         axes.xaxis.set_minor_formatter(NullFormatter())
     legend(axes, handles, labels)
     note = (
-        f"Filled: total time. Hollow: one model, as the papers count. {timing_note(pools)} {footnote(pools)}"
+        f"Hollow: one model, as the papers count. Filled: the total. {timing_note(pools)} {footnote(pools)}"
     )
     headline(figure, "Accuracy against training time", note)
     return figure
@@ -76,10 +84,12 @@ def training_snr_means(pool: Configuration) -> Curve:
 def one_training_snr(group: Sequence[Configuration]) -> Figure | None:
     if not (pools := [pool for pool in group if training_snr_means(pool)]):
         return None
-    lines = [Line(pool.label, training_snr_means(pool)) for pool in pools]
+    pools = [pool.with_source("none") for pool in pools]
+    lines = [Line(label, training_snr_means(pool)) for label, pool in zip(legends(pools), pools, strict=True)]
     figure = curves(lines, "Training SNR (dB)", "Mean accuracy over test SNRs (%)")
-    note = f"One model answers at every test SNR. {footnote([pool.with_source('none') for pool in pools])}"
-    headline(figure, "One training SNR for all tests", note)
+    headline(
+        figure, "One training SNR for all tests", f"One model answers at every test SNR. {footnote(pools)}"
+    )
     return figure
 
 

@@ -6,11 +6,12 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
-from sigsift.reporting.charts import Line, cells, curves
+from sigsift.reporting.charts import MOST_NUMBERED, Line, cells, curves, write_in_cell
 from sigsift.reporting.configurations import Configuration, Spread, curve_of, footnote, grouped, provenance
 from sigsift.reporting.formats import Cell, Table
 from sigsift.reporting.style import headline
 from sigsift.reporting.tables import WHO, who
+from sigsift.reporting.wrapping import wrapped
 from sigsift.result import Result, snr_key
 
 TECHNOLOGIES = {"Bluetooth": "bluetooth_", "WiFi": "wifi_", "ZigBee": "zigbee_"}
@@ -118,20 +119,24 @@ def three_colour(trio: Sequence[Configuration], snr_db: float) -> Figure:
     figure, axes = cells(np.sqrt(shares), classes, classes, None)  # the root makes rare errors visible
     figure.set_size_inches(np.array([1.4, 1.5]) * figure.get_size_inches())
     axes.set(xlabel="Predicted class", ylabel="True class")
-    if len(classes) <= 16:  # the numbers say all that the colours do, for readers who cannot tell them apart
+    note = "Brightness is the square root of the share of the true class. Grey: all agree."
+    if len(classes) <= MOST_NUMBERED:  # the numbers say what the colours do, for readers who confuse those
+        note += " Numbers are the three shares (%), where one reaches 3."
         for row, column in np.argwhere(shares.max(axis=-1) >= 0.03):
             bright = np.sqrt(shares[row, column]) @ [0.3, 0.6, 0.1] > 0.5
             text = "\n".join(f"{100 * share:.0f}" for share in shares[row, column])
-            axes.text(column, row, text, c="black" if bright else "white", size=7, ha="center", va="center")
+            write_in_cell(axes, row, column, text, dark=not bright)
     places = ("red, top", "green, middle", "blue, bottom")
     axes.legend(
         [Patch(color=colour) for colour in ("#f00", "#0f0", "#00f")],
-        [f"{place}: {pool.label[:70]} ({pool.source})" for place, pool in zip(places, trio, strict=True)],
+        [
+            wrapped(f"{place}: {pool.label} ({pool.source})", 90, 2)
+            for place, pool in zip(places, trio, strict=True)
+        ],
         loc="lower left",
         bbox_to_anchor=(0, 1),
         frameon=False,
         fontsize=8.5,
     )
-    note = "Numbers are shares of the true class (%), brightness their square root. Grey: all agree."
     headline(figure, f"Confusion of three strategies at {snr_key(snr_db)} dB", f"{note} {provenance(trio)}")
     return figure

@@ -1,6 +1,5 @@
 """The two kinds of chart that most figures are: curves against SNR, and grids of cells."""
 
-import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -12,9 +11,11 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from sigsift.reporting.configurations import Curve
-from sigsift.reporting.style import COLOURS, MARKERS, new_figure
+from sigsift.reporting.style import look, new_figure
+from sigsift.reporting.wrapping import shortened, wrapped
 
 TEST_SNR = "Test SNR (dB)"
+MOST_NUMBERED = 32  # rows of cells that still have room for numbers
 
 
 @dataclass(frozen=True)
@@ -25,10 +26,6 @@ class Line:
     look: int | None = None  # lines that share a look share colour and marker
 
 
-def look(index: int) -> dict[str, Any]:
-    return {"color": COLOURS[index % len(COLOURS)], "marker": MARKERS[index % len(MARKERS)]}
-
-
 def with_legend(labels: Sequence[str]) -> tuple[Figure, Axes]:
     """A chart with room for `legend` to its right, where it can hide no data."""
     rows = sum(len(_wrapped(label).splitlines()) + 0.4 for label in labels)
@@ -37,10 +34,9 @@ def with_legend(labels: Sequence[str]) -> tuple[Figure, Axes]:
 
 
 def legend(axes: Axes, handles: Sequence[Any], labels: Sequence[str]) -> None:
-    wrapped = [_wrapped(label) for label in labels]
     axes.legend(
         handles,
-        wrapped,
+        [_wrapped(label) for label in labels],
         loc="upper left",
         bbox_to_anchor=(1.01, 1),
         frameon=False,
@@ -50,7 +46,7 @@ def legend(axes: Axes, handles: Sequence[Any], labels: Sequence[str]) -> None:
 
 
 def _wrapped(label: str) -> str:
-    return textwrap.fill(label, 36, max_lines=6)
+    return wrapped(label, 36, max_lines=6)
 
 
 def curves(lines: Sequence[Line], x_label: str = TEST_SNR, y_label: str = "Accuracy (%)") -> Figure:
@@ -84,22 +80,27 @@ def cells(
 ) -> tuple[Figure, Axes]:
     """One equal cell for each pair of names, so uneven SNR steps distort nothing. NaN is grey."""
     side = float(np.clip(2.6 + 0.2 * max(len(rows), len(columns)), 4.8, 12))
-    figure, grid = new_figure(size=(side + 1.4, side + 0.4))
+    room = 0.07 * max(0, *(len(shortened(name)) - 10 for name in rows))  # for long names
+    figure, grid = new_figure(size=(side + room + 1.4, side + room + 0.4))
     axes: Axes = grid[0, 0]
     drawn = axes.imshow(values, aspect="auto", interpolation="none", **image)
     axes.set_facecolor("0.8")
     axes.grid(False)
     axes.spines[:].set_visible(True)
     slant: dict[str, Any] = {"rotation": 60, "ha": "right", "rotation_mode": "anchor"}
-    axes.set_xticks(*_ticks(columns), fontsize=8, **(slant if max(map(len, columns)) > 3 else {}))
+    crowded = max(map(len, columns)) > 3 or len(columns) > 32
+    axes.set_xticks(*_ticks(columns), fontsize=8, **(slant if crowded else {}))
     axes.set_yticks(*_ticks(rows), fontsize=8)
     if scale:
         figure.colorbar(drawn, ax=axes, label=scale, aspect=30).ax.tick_params(labelsize=8)
     return figure, axes
 
 
+def write_in_cell(axes: Axes, row: int, column: int, text: str, dark: bool) -> None:
+    colour = "white" if dark else "black"
+    axes.text(column, row, text, c=colour, size=7, ha="center", va="center", linespacing=1, in_layout=False)
+
+
 def _ticks(names: Sequence[str]) -> tuple[range, list[str]]:
     places = range(0, len(names), 1 + len(names) // 64)
-    return places, [
-        name if len(name) <= 28 else f"{name[:13]}…{name[-14:]}" for name in names[:: places.step]
-    ]
+    return places, [shortened(name) for name in names[:: places.step]]

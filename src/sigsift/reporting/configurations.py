@@ -12,6 +12,7 @@ from sigsift.result import Result, SnrSource
 
 SOURCES = {"none": "SNR not used", "label": "SNR given", "estimated": "SNR estimated"}
 ORIGINS = {"user": "user's own"}
+THIS_RUN = "this run"
 
 Item = TypeVar("Item")
 Key = TypeVar("Key", bound=Hashable)
@@ -84,13 +85,14 @@ class Configuration:
     def source(self) -> str:
         return SOURCES[self.first["snr_source"]]
 
-    @property
-    def legend(self) -> str:
-        return f"{self.label} ({self.source})"
-
     def with_source(self, source: SnrSource) -> Self:
         """The same runs, for numbers of theirs that rest on another SNR source than their headline."""
         return replace(self, runs=[{**run, "snr_source": source} for run in self.runs])
+
+    def in_each_source(self) -> list[Self]:
+        """The same runs under each SNR source that they or their comparisons use, for `footnote`."""
+        scores = (self.first, *self.first["comparisons"].values())
+        return [replace(self.with_source(score["snr_source"]), label=self.first["name"]) for score in scores]
 
     def accuracy(self) -> Spread:
         return Spread.of((run["accuracy"] for run in self.runs), 100)
@@ -108,6 +110,13 @@ class Configuration:
             )
             for key, items in grouped(named, lambda item: (item[0], SOURCES[item[1]["snr_source"]])).items()
         }
+
+    def scores(self) -> list[tuple[str, Spread, Curve]]:
+        """The headline and each comparison: a label with its SNR source, the mean and the curve."""
+        scores = {(THIS_RUN, self.source): (self.accuracy(), self.curve())} | self.comparisons()
+        return [
+            (f"{compared(name)} ({source})", mean, curve) for (name, source), (mean, curve) in scores.items()
+        ]
 
     def seconds(self, part: Literal["total", "search", "one_model"]) -> Spread | None:
         timed = [run["seconds"][part] for run in self.runs if "seconds" in run]
@@ -127,6 +136,11 @@ class Configuration:
         counts = self.counts(snr_db)
         frames = counts.sum(axis=1, keepdims=True)
         return np.asarray(counts / np.where(frames > 0, frames, np.nan))
+
+
+def compared(name: str) -> str:
+    """A comparison's name where its SNR source stands beside it, which is all that these two names say."""
+    return THIS_RUN if name in ("estimated SNR", "labelled SNR") else name
 
 
 def grouped(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list[Item]]:
@@ -158,6 +172,16 @@ def _distinct(pool: list[Result]) -> list[Result]:
     """A copy of a run is no new seed, and would narrow the interval."""
     copies = grouped(pool, lambda run: (run.get("seed"), tuple(run["accuracy_by_snr"].items())))
     return [same[0] for same in copies.values()]
+
+
+def legends(group: Sequence[Configuration]) -> list[str]:
+    """The labels, with the SNR source and the count of classes where these differ within the group."""
+    facts = [[each.source for each in group], [f"{len(each.classes)} classes" for each in group]]
+    labels = [each.label for each in group]
+    for values in facts:
+        if len(set(values)) > 1:
+            labels = [f"{label} ({value})" for label, value in zip(labels, values, strict=True)]
+    return labels
 
 
 def provenance(group: Sequence[Configuration]) -> str:

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 
-from sigsift.reporting.charts import TEST_SNR, Line, cells, curves
+from sigsift.reporting.charts import MOST_NUMBERED, TEST_SNR, Line, cells, curves, write_in_cell
 from sigsift.reporting.configurations import Configuration, Curve, curve_of, footnote, grouped, provenance
 from sigsift.reporting.style import COLOURS, headline, new_figure, save
 from sigsift.result import Result, snr_key
@@ -27,11 +27,14 @@ def run_figures(pool: Configuration) -> Iterator[tuple[str, Figure]]:
 
 
 def accuracy(pool: Configuration) -> Figure:
-    lines = [Line(f"this run ({pool.source}): {pool.accuracy().mean:.1f}%", pool.curve())]
-    for (name, source), (mean, curve) in pool.comparisons().items():
-        lines.append(Line(f"{name} ({source}): {mean.mean:.1f}%", curve, dashed=True))
-    figure = curves(lines)
-    headline(figure, f"Accuracy: {pool.first['name']}", f"Legend: mean over test SNRs. {footnote([pool])}")
+    figure = curves(
+        [
+            Line(f"{label}: {mean.mean:.1f}%", curve, dashed=index > 0)
+            for index, (label, mean, curve) in enumerate(pool.scores())
+        ]
+    )
+    note = f"Legend: mean over test SNRs. {footnote(pool.in_each_source())}"
+    headline(figure, f"Accuracy: {pool.first['name']}", note)
     return figure
 
 
@@ -40,13 +43,10 @@ def confusion(pool: Configuration) -> Figure:
     scale = "Share of the true class's frames (%)"
     figure, axes = cells(shares, pool.classes, pool.classes, scale, cmap="Blues", vmin=0, vmax=100)
     axes.set(xlabel="Predicted class", ylabel="True class")
-    if len(shares) <= 32:
+    if len(shares) <= MOST_NUMBERED:
         for row, column in np.argwhere(shares >= 5):  # text is the slowest thing to draw
             share = shares[row, column]
-            colour = "white" if share > 55 else "black"
-            axes.text(
-                column, row, f"{share:.0f}", c=colour, size=7, ha="center", va="center", in_layout=False
-            )
+            write_in_cell(axes, row, column, f"{share:.0f}", dark=share > 55)
     empty = " Grey rows have no test frames." if np.isnan(shares).any() else ""
     headline(figure, f"Confusion over all test SNRs: {pool.first['name']}", _pooled(pool) + empty)
     return figure

@@ -1,4 +1,4 @@
-"""A table of results, and how it is written to a terminal, CSV and LaTeX. Text stays text in each."""
+"""A table of results, and how it is written to a terminal and to CSV. Text stays text in each."""
 
 import csv
 import re
@@ -15,22 +15,6 @@ from sigsift.files import atomic
 from sigsift.reporting.configurations import Spread
 
 Cell = str | int | float | Spread | None
-
-LATEX = str.maketrans(
-    {character: f"\\{character}" for character in "&%$#_{}"}
-    | {character: f"{{{character}}}" for character in "[]*"}  # or a row would begin with an option of \\
-    | {
-        "\\": r"\textbackslash{}",
-        "~": r"\textasciitilde{}",
-        "^": r"\textasciicircum{}",
-        "<": r"\textless{}",
-        ">": r"\textgreater{}",
-        "|": r"\textbar{}",
-        "±": r"$\pm$",
-        "×": r"$\times$",
-        "−": "$-$",
-    }
-)
 
 
 @dataclass(frozen=True)
@@ -96,27 +80,3 @@ def _inert(field: Cell) -> Cell:
         text = show(field)
         return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
     return round(field, 6) if isinstance(field, float) else field
-
-
-def write_latex(table: Table, path: Path) -> None:
-    def line(cells: Sequence[Cell]) -> str:
-        return " & ".join(show(cell).translate(LATEX) for cell in cells) + r" \\"
-
-    alignment = "".join("l" if text else "r" for text in table.holds(str))
-    lines = [
-        r"% Needs \usepackage{booktabs,graphicx}",
-        r"\begin{table}",
-        r"\centering",
-        rf"\caption{{{show(f'{table.title}. {table.note}').translate(LATEX)}}}",
-        r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
-        rf"\begin{{tabular}}{{{alignment}}}",
-        r"\toprule",
-        line(table.columns),
-        r"\midrule",
-        *map(line, table.rows),
-        r"\bottomrule",
-        r"\end{tabular}}",
-        r"\end{table}",
-    ]
-    with atomic(path) as scratch:
-        scratch.write_text("\n".join(lines) + "\n", encoding="utf-8")

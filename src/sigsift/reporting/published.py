@@ -169,7 +169,7 @@ def _input(pool: Configuration) -> tuple[str, float | None] | None:
     )
 
 
-def differences(pool: Configuration, entry: Published) -> str:
+def differences(pool: Configuration, entry: Published) -> list[str]:
     """What is known to differ between our run and the paper's."""
     data = pool.first["dataset"]
     found = []
@@ -191,7 +191,7 @@ def differences(pool: Configuration, entry: Published) -> str:
         found.append("recipe or model options")
     if (size := pool.choices.get("size", "full")) != "full":
         found.append(f"size ({size})")
-    return "; ".join(found)
+    return found
 
 
 def _measures(pool: Configuration, entry: Published) -> Iterator[list[Cell]]:
@@ -206,7 +206,7 @@ def _measures(pool: Configuration, entry: Published) -> Iterator[list[Cell]]:
 
 def beside_ours(group: Sequence[Configuration]) -> Table | None:
     rows = [
-        [*who(pool), *measure, entry.paper, differences(pool, entry)]
+        [*who(pool), *measure, entry.paper, "; ".join(differences(pool, entry))]
         for pool in group
         for entry in matches(pool)
         for measure in _measures(pool, entry)
@@ -224,15 +224,14 @@ def curves_beside_ours(group: Sequence[Configuration]) -> Figure | None:
     lines = []
     for index, (pool, entry) in enumerate(reversed(ours.values())):
         theirs = {snr: Spread.of([accuracy]) for snr, accuracy in entry.curve.items()}
-        differs = differences(pool, entry)
-        label = f"published {entry.strategies[0]} ({SOURCES[entry.snr_source]})"
-        lines.append(Line(f"ours: {pool.legend}", pool.curve(), look=index))
-        lines.append(
-            Line(f"{label}. Differs: {differs}" if differs else label, theirs, dashed=True, look=index)
-        )
+        label = f"published: {entry.strategies[0]} ({SOURCES[entry.snr_source]})"
+        lines.append(Line(f"ours: {pool.label} ({pool.source})", pool.curve(), look=index))
+        lines.append(Line(label, theirs, dashed=True, look=index))
     if not lines:
         return None
     figure = curves(lines)
     note = "Published: read from Wang et al.'s figures to about a point, against their set's SNR labels."
+    if differing := dict.fromkeys(what for pair in ours.values() for what in differences(*pair)):
+        note += f" What differs: {'; '.join(differing)}."
     headline(figure, "Beside the published curves", f"{note} {footnote([pool for pool, _ in ours.values()])}")
     return figure

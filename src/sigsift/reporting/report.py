@@ -7,14 +7,16 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-import jinja2
+import matplotlib
 from matplotlib.figure import Figure
 
 from sigsift.errors import UserError
+from sigsift.files import digest
 from sigsift.reporting import across, by_class, published, timing
 from sigsift.reporting.configurations import Configuration, configurations, grouped, provenance
 from sigsift.reporting.figures import run_figures
-from sigsift.reporting.formats import Table, write_csv, write_latex
+from sigsift.reporting.formats import Table, write_csv
+from sigsift.reporting.latex import write_latex
 from sigsift.reporting.saved import read_results
 from sigsift.reporting.style import COLOURS, save
 from sigsift.reporting.sweep import accuracy_curves, in_order
@@ -40,6 +42,7 @@ class Exhibit:
     table: Table | None = None
     png: str = ""  # base64
     description: str = ""
+    inches: float = 0
 
 
 @dataclass(frozen=True)
@@ -54,33 +57,41 @@ class Section:
 
 
 def write_report(runs: Path, out: Path | None = None) -> Path:
-    """Report on every result under `runs`, replacing an earlier report in `out`. Returns the page."""
+    """Report on every result under `runs`, replacing an outdated report in `out`. Returns the page."""
     results = read_results(runs)
     out = out or runs / "report"
-    _check_free(out)
+    page = out / "index.html"
+    earlier = page.read_bytes() if page.is_file() else b""
+    if (taken := _files(out)) and SIGNATURE not in earlier:
+        raise UserError(f"{taken[0]} is not part of a sigsift report, and would be lost. Set another out=.")
+    if earlier and _stamp(results, out).encode() in earlier:
+        return page
     groups = sorted(grouped(results, _heading).items(), key=lambda item: item[0])
     try:
         out.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=".", dir=out) as name:
             draft = Path(name)
             sections = [_section(f"{number:02}", *group, draft) for number, group in enumerate(groups, 1)]
-            (draft / "index.html").write_text(_page(sections), encoding="utf-8")
+            (draft / "index.html").write_text(_page(sections, _stamp(results, draft)), encoding="utf-8")
             _publish(draft, out)
     except OSError as error:
         raise UserError(
             f"The report cannot be written to {out}: {error.strerror}. Set another out=."
         ) from error
-    return out / "index.html"
+    return page
 
 
 def _files(folder: Path) -> list[Path]:
     return [path for pattern in ("index.html", *FILES) for path in folder.glob(pattern)]
 
 
-def _check_free(out: Path) -> None:
-    page = out / "index.html"
-    if (taken := _files(out)) and not (page.is_file() and SIGNATURE in page.read_bytes()):
-        raise UserError(f"{taken[0]} is not part of a sigsift report, and would be lost. Set another out=.")
+def _stamp(results: Sequence[Result], folder: Path) -> str:
+    """A digest of all that decides a report, and of its files. Drawing is too slow to repeat for nothing."""
+    code = [path.read_text(encoding="utf-8") for path in sorted(Path(__file__).parent.glob("*.[ph]*"))]
+    # Asking for the backend would load one.
+    settings = [str(matplotlib.rcParams[name]) for name in matplotlib.rcParams if name != "backend"]
+    files = {path.name: path.stat().st_size for pattern in FILES for path in folder.glob(pattern)}
+    return digest([results, code, matplotlib.__version__, settings, files])
 
 
 def _publish(draft: Path, out: Path) -> None:
@@ -106,17 +117,20 @@ def _section(number: str, title: str, results: Sequence[Result], folder: Path) -
         return [_exhibit(stem + name, item, folder) for name, item in items if item]
 
     details = [("Accuracy by test SNR", exhibits("", _by_snr(group)))]
-    details += [(pool.legend, exhibits(f"{n:02}_", _about_one(pool))) for n, pool in enumerate(group, 1)]
+    details += [
+        (f"{pool.label} ({pool.source})", exhibits(f"{n:02}_", _about_one(pool)))
+        for n, pool in enumerate(group, 1)
+    ]
     runs = sum(len(pool.runs) for pool in group)
     return Section(title, provenance(group), runs, exhibits("", _about_all(group)), details)
 
 
 def _about_all(group: Sequence[Configuration]) -> Items:
     yield "summary", summary(group)
-    parts = [few for family in _families(group) for _, few in _few_at_a_time(family, len(COLOURS))]
+    parts = [few for family in _families(group) for _, few in _few_at_a_time(family)]
     for number, few in enumerate(parts, 1):
-        yield f"accuracy_{number}" if parts[1:] else "accuracy", accuracy_curves(few)
-    for suffix, few in _few_at_a_time(group, 24):
+        suffix = f"_{number}" if parts[1:] else ""
+        yield f"accuracy{suffix}", accuracy_curves(few)
         yield f"time{suffix}", across.accuracy_against_time(few)
     yield "epochs", timing.epochs_table(group)
     yield "comparisons", across.comparisons_table(group)
@@ -124,7 +138,7 @@ def _about_all(group: Sequence[Configuration]) -> Items:
     yield "published_curves", published.curves_beside_ours(group)
     yield "technology", by_class.technology_table(group)
     yield "same_classes", by_class.shared_classes_table(group)
-    for suffix, few in _few_at_a_time([pool for pool in group if "snr_matrix" in pool.first], len(COLOURS)):
+    for suffix, few in _few_at_a_time([pool for pool in group if "snr_matrix" in pool.first]):
         yield f"training_snr{suffix}", across.one_training_snr(few)
     for number, figure in enumerate(by_class.three_colour_figures(group), 1):
         yield f"three_colour_{number}", figure
@@ -141,11 +155,13 @@ def _families(group: Sequence[Configuration]) -> Iterator[Sequence[Configuration
         common = set.intersection(*(set(pool.options) for pool in alike))
         families = grouped(alike, lambda pool: frozenset(pool.options))
         plain = families.pop(frozenset(common), [])
-        yield from [plain + family for family in families.values()] or [plain]
+        lone = [pools[0] for pools in families.values() if not pools[1:]]
+        swept = [pools for pools in families.values() if pools[1:]]
+        yield from [plain + family for family in (*swept, lone) if family] or [plain]
 
 
 def _by_snr(group: Sequence[Configuration]) -> Items:
-    for suffix, few in _few_at_a_time(group, len(COLOURS)):
+    for suffix, few in _few_at_a_time(group):
         yield f"by_snr{suffix}", across.accuracy_table(few)
 
 
@@ -154,11 +170,9 @@ def _about_one(pool: Configuration) -> Items:
     yield "technology", by_class.technology_curves(pool)
 
 
-def _few_at_a_time(
-    group: Sequence[Configuration], most: int
-) -> Iterator[tuple[str, Sequence[Configuration]]]:
+def _few_at_a_time(group: Sequence[Configuration]) -> Iterator[tuple[str, Sequence[Configuration]]]:
     """Even parts that one figure can tell apart, each with the suffix of its file."""
-    parts = -(-len(group) // most)
+    parts = -(-len(group) // len(COLOURS))
     for part in range(parts):
         few = group[part * len(group) // parts : (part + 1) * len(group) // parts]
         yield f"_{part + 1}" if parts > 1 else "", few
@@ -171,13 +185,19 @@ def _exhibit(stem: str, item: Figure | Table, folder: Path) -> Exhibit:
         return Exhibit(stem, item)
     png = folder / "figures" / f"{stem}.png"
     save(item, png)
-    item.set_layout_engine("none")  # the layout is settled, and is half the cost of a drawing
     save(item, png.with_suffix(".pdf"))
     description = f"{item.get_suptitle()}. {item.get_supxlabel()}"
-    return Exhibit(stem, png=base64.b64encode(png.read_bytes()).decode(), description=description)
+    return Exhibit(
+        stem,
+        png=base64.b64encode(png.read_bytes()).decode(),
+        description=description,
+        inches=item.get_figwidth(),
+    )
 
 
-def _page(sections: Sequence[Section]) -> str:
+def _page(sections: Sequence[Section], stamp: str) -> str:
+    import jinja2
+
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader("sigsift.reporting", ""),
         autoescape=True,
@@ -185,4 +205,4 @@ def _page(sections: Sequence[Section]) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    return templates.get_template("report.html.jinja").render(sections=sections, text=str)
+    return templates.get_template("report.html.jinja").render(sections=sections, stamp=stamp, text=str)

@@ -11,6 +11,7 @@ from matplotlib.patheffects import withStroke
 from scipy import fft
 
 from sigsift.reporting.style import COLOURS, headline, new_figure, save
+from sigsift.reporting.wrapping import shortened
 from sigsift.runtime.events import Event
 from sigsift.runtime.frontend import STEP, regroup
 from sigsift.runtime.screen import NOISE, UNKNOWN
@@ -85,7 +86,7 @@ class Spectrogram:
         scale, middle = per_second / rate_hz, (center_hz or 0) / 1e6
         low, high = middle - rate_hz / 2e6, middle + rate_hz / 2e6
         image = self._image(above, scale, low, high)
-        figure.colorbar(image, ax=above, pad=0.01, label="Power in a bin, dB")
+        figure.colorbar(image, ax=above, pad=0.01, label="Power in a bin (dB)")
         for lane, label in enumerate(shown):
             colour = "0.5" if label == UNKNOWN else COLOURS[lane % (len(COLOURS) - 1)]
             bars = [(start * scale, (stop - start) * scale) for start, stop in self.spans[label]]
@@ -93,14 +94,15 @@ class Spectrogram:
             edges = channels_hz.get(label) if center_hz is not None else None
             bottom, top = np.clip(np.divide(edges, 1e6), low, high) if edges else (low, high)
             _boxes(above, bars, bottom, top, colour)
-        names = [f"{label[:30]}  {self.samples[label] / total:.1%}" for label in shown]
+        names = [f"{shortened(label)}  {self.samples[label] / total:.1%}" for label in shown]
         below.set_yticks(range(len(shown)), names)
-        below.set(xlabel=f"Time, {unit}", xlim=(0, total * scale), ylim=(max(1, len(shown)) - 0.5, -0.5))
+        below.set(xlabel=f"Time ({unit})", xlim=(0, total * scale), ylim=(max(1, len(shown)) - 0.5, -0.5))
         frequency = "Offset from the centre" if center_hz is None else "Frequency"
-        above.set(ylabel=f"{frequency}, MHz", xlim=(0, total * scale), ylim=(low, high), xticklabels=[])
+        above.set(ylabel=f"{frequency} (MHz)", xlim=(0, total * scale), ylim=(low, high), xticklabels=[])
         above.ticklabel_format(axis="y", useOffset=False)
         hidden = f" {len(labels) - len(shown)} rarer labels are not drawn." if labels[MAX_LANES:] else ""
-        headline(figure, title, f"Unmarked time is noise: {self.samples[NOISE] / total:.1%}.{hidden}")
+        noise = f"Unmarked time is noise: {self.samples[NOISE] / total:.1%}."
+        headline(figure, title, f"Beside each label is its share of the time. {noise}{hidden}")
         save(figure, path)
 
     def _image(self, axes: Axes, scale: float, low: float, high: float) -> AxesImage:

@@ -1,6 +1,5 @@
 """The look that every figure shares, set on each figure so that matplotlib's settings stay the user's."""
 
-import textwrap
 import warnings
 from pathlib import Path
 from typing import Any
@@ -13,10 +12,15 @@ from matplotlib.text import Text
 from matplotlib.ticker import LogFormatter, LogFormatterMathtext
 
 from sigsift.files import atomic
+from sigsift.reporting.wrapping import wrapped
 
 # Okabe and Ito's colours, without the yellow that fades on white. Markers tell lines apart in print.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 MARKERS = ("o", "s", "^", "D", "v", "P", "X", "*")
+
+
+def look(index: int) -> dict[str, Any]:
+    return {"color": COLOURS[index % len(COLOURS)], "marker": MARKERS[index % len(MARKERS)]}
 
 
 def new_figure(
@@ -26,7 +30,6 @@ def new_figure(
     figure = Figure(figsize=size or (1.5 + 5 * columns, 1 + 3.4 * rows), dpi=130, layout="constrained")
     grid: npt.NDArray[Any] = figure.subplots(rows, columns, squeeze=False)
     for axes in grid.flat:
-        axes.set_prop_cycle(color=COLOURS)
         axes.spines[["top", "right"]].set_visible(False)
         axes.tick_params(labelsize=9)
         axes.grid(color="0.9", linewidth=0.6)
@@ -37,12 +40,15 @@ def new_figure(
 def headline(figure: Figure, title: str, note: str) -> None:
     """Put a title above the figure and a note below it, both wrapped to its width."""
     inches = figure.get_figwidth()
-    figure.suptitle(textwrap.fill(title, int(10.5 * inches)), fontsize=11)
-    figure.supxlabel(textwrap.fill(note, int(15.5 * inches)), fontsize=8, color="0.3")
+    figure.suptitle(wrapped(title, int(10 * inches), 4), fontsize=11)
+    figure.supxlabel(wrapped(note, int(15 * inches)), fontsize=8, color="0.3")
 
 
 def save(figure: Figure, path: Path) -> None:
-    """Write the figure in the format of the path's suffix. Its text is drawn as typed, never as mathtext."""
+    """Write the figure in the format of the path's suffix. Its text is drawn as typed, never as mathtext.
+
+    The layout is then fixed, so that a further format costs one drawing and not three.
+    """
     for text in figure.findobj(Text):
         text.set_parse_math(False)
     for axis in figure.findobj(Axis):
@@ -54,3 +60,4 @@ def save(figure: Figure, path: Path) -> None:
     with settings, warnings.catch_warnings(), atomic(path) as scratch:
         warnings.filterwarnings("ignore", "Glyph .* missing from")  # a name in a script that the font lacks
         figure.savefig(scratch)
+    figure.set_layout_engine(None)

@@ -6,11 +6,12 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
-from sigsift.reporting.charts import Line, curves, look
-from sigsift.reporting.configurations import SOURCES, Configuration, configurations, footnote
+from sigsift.reporting.charts import Line, curves
+from sigsift.reporting.configurations import SOURCES, Configuration, configurations, footnote, legends
 from sigsift.reporting.formats import print_table, write_csv
-from sigsift.reporting.style import COLOURS, headline, new_figure, save
+from sigsift.reporting.style import COLOURS, headline, look, new_figure, save
 from sigsift.reporting.tables import overview, summary
+from sigsift.reporting.wrapping import wrapped
 from sigsift.result import Result
 
 
@@ -37,20 +38,26 @@ def in_order(group: Sequence[Configuration]) -> list[Configuration]:
 
 
 def accuracy_curves(group: Sequence[Configuration]) -> Figure:
-    figure = curves([Line(pool.legend, pool.curve(), pool.first["snr_source"] == "label") for pool in group])
+    figure = curves(
+        [
+            Line(label, pool.curve(), dashed=pool.first["snr_source"] == "label")
+            for label, pool in zip(legends(group), group, strict=True)
+        ]
+    )
     headline(figure, "Accuracy against SNR", footnote(group))
     return figure
 
 
 def mean_accuracy(group: Sequence[Configuration]) -> Figure:
     """A row for each configuration, which stays legible where their curves would not."""
-    figure, grid = new_figure(size=(10, 1.8 + 0.24 * len(group)))
+    labels = [wrapped(label, 70, max_lines=3) for label in legends(group)]
+    row_inches = 0.1 + 0.14 * max(len(label.splitlines()) for label in labels)
+    figure, grid = new_figure(size=(10, 1.8 + row_inches * len(group)))
     axes = grid[0, 0]
     for row, pool in enumerate(group):
         accuracy = pool.accuracy()
         style = look(list(SOURCES).index(pool.first["snr_source"]))
         axes.errorbar(accuracy.mean, row, xerr=accuracy.deviation, capsize=3, **style)
-    labels = [f"{pool.label[:80]} ({pool.source})" for pool in group]
     axes.set_yticks(range(len(group)), labels, fontsize=8)
     axes.set(xlabel="Mean accuracy over test SNRs (%)", ylim=(len(group) - 0.5, -0.5))
     headline(figure, "Mean accuracy", footnote(group))

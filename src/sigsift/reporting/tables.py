@@ -17,9 +17,8 @@ def who(pool: Configuration) -> list[Cell]:
 def print_run(result: Result) -> None:
     """Print accuracy by SNR beside the comparisons, with what the run rests on and what it cost."""
     pool = Configuration.of(result)
-    scores = {("this run", pool.source): (pool.accuracy(), pool.curve())} | pool.comparisons()
-    columns = [(f"{name} ({source})", mean, curve) for (name, source), (mean, curve) in scores.items()]
-    print_table(by_snr(f"Accuracy (%): {result['name']}", columns, footnote([pool]) + _cost(result)))
+    note = footnote(pool.in_each_source()) + _cost(result)
+    print_table(by_snr(f"Accuracy (%): {result['name']}", pool.scores(), note))
 
 
 def _cost(result: Result) -> str:

@@ -14,8 +14,9 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 
 from sigsift.errors import UserError
-from sigsift.reporting.configurations import SOURCES, Configuration
-from sigsift.result import Member, Result, snr_key
+from sigsift.files import digest
+from sigsift.reporting.configurations import SOURCES, Configuration, compared
+from sigsift.result import Member, Result, Score, snr_key
 
 if TYPE_CHECKING:
     from wandb import Run
@@ -44,7 +45,15 @@ class WandbLog:
             raise UserError(f"logger.mode is {self.mode!r}. Use offline, online or disabled.")
 
     def log_run(self, result: Result, folder: Path, config: dict[str, Any], group: str | None = None) -> None:
-        """Log one W&B run under `folder`/wandb, with the figures that are already in `folder`."""
+        """Log one W&B run under `folder`/wandb, with the figures in `folder`, unless that was done."""
+        receipt = folder / "wandb" / f".logged-{digest(result)}"
+        if receipt.exists():
+            return
+
+        def write(run: "Run") -> None:
+            _mirror(run, result, folder)
+            receipt.touch()
+
         about = {
             "configuration": result["name"],
             "snr_source": result["snr_source"],
@@ -55,7 +64,7 @@ class WandbLog:
             "group": group,
             "job_type": "train" if "fits" in result else "evaluate",
         }
-        self._log(lambda run: _mirror(run, result, folder), folder, config=config | about, **identity)
+        self._log(write, folder, config=config | about, **identity)
 
     def log_bundle(self, path: Path, name: str) -> None:
         """Log an exported bundle, a folder or a file, as a model artifact. W&B's files go beside it."""
@@ -177,11 +186,16 @@ def _snr_words(member: Member) -> str:
     return f"{len(snrs)} SNRs" if len(snrs) > 5 else f"{' '.join(map(snr_key, snrs))} dB"
 
 
+def _comparisons(result: Result) -> dict[str, Score]:
+    named = result["comparisons"].items()
+    return {f"{compared(name)} ({SOURCES[score['snr_source']]})": score for name, score in named}
+
+
 def _snr_rows(result: Result) -> Iterator[dict[str, float]]:
     # The SNR source is part of each key, so W&B cannot average or rank across sources unseen.
     series = {f"accuracy_by_snr/{SOURCES[result['snr_source']]}": result["accuracy_by_snr"]}
-    for name, score in result["comparisons"].items():
-        series[f"comparison_by_snr/{name} ({SOURCES[score['snr_source']]})"] = score["accuracy_by_snr"]
+    for label, score in _comparisons(result).items():
+        series[f"comparison_by_snr/{label}"] = score["accuracy_by_snr"]
     series["estimator_error_db/mean absolute"] = result.get("estimator_error_db", {})
     for snr in sorted({snr for values in series.values() for snr in values}, key=float):
         yield {"snr_db": float(snr)} | {key: values[snr] for key, values in series.items() if snr in values}
@@ -216,10 +230,7 @@ def _summary(result: Result) -> dict[str, Any]:
         "accuracy": result["accuracy"],
         "snr_source": result["snr_source"],
         "data_origin": result["dataset"]["origin"],
-        **{
-            f"comparisons/{name} ({SOURCES[score['snr_source']]})": score["accuracy"]
-            for name, score in result["comparisons"].items()
-        },
+        **{f"comparisons/{label}": score["accuracy"] for label, score in _comparisons(result).items()},
         **{f"fits/{name}": value for name, value in result.get("fits", {}).items()},
         **{f"seconds/{name}": value for name, value in result.get("seconds", {}).items()},
     }
