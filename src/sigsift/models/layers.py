@@ -3,11 +3,15 @@
 Convolutions are 2-D and channels-last throughout, since only those reach the fast kernels.
 """
 
+import math
+
 import torch
 from torch import Tensor, nn
 
 from sigsift.errors import UserError, check_number
 from sigsift.models.precision import has_bf16
+
+IMAGE_ROWS = 16
 
 
 class AsChannels(nn.Module):
@@ -111,10 +115,14 @@ class OneDnnLayout(nn.Sequential):
         suits = features.is_cpu and torch.is_autocast_enabled("cpu") and has_bf16(features.device)
         # oneDNN has no gradient for a batch norm whose statistics are fixed.
         if suits and all(layer.training for layer in self.modules()):
-            features = features.bfloat16().contiguous().to_mkldnn()
+            # Several frames go in as the rows of one image, so that each call of a kernel has more to do.
+            images = features[:, :, 0].unflatten(0, (-1, math.gcd(len(features), IMAGE_ROWS))).transpose(1, 2)
+            features = images.bfloat16().contiguous().to_mkldnn()
         for layer in self:
             features = layer(features)
-        return features.to_dense() if features.is_mkldnn else features
+        if features.is_mkldnn:
+            return features.to_dense().transpose(1, 2).flatten(0, 1).unsqueeze(2)
+        return features
 
 
 def shortened(length: int, lost: int) -> int:
