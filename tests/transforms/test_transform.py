@@ -38,11 +38,13 @@ def test_unit_power_at_any_gain(gain):
     assert abs(as_complex(UnitPower()(noise(4, 64) * gain))) ** 2 @ np.ones(64) == pytest.approx(64, rel=1e-5)
 
 
-@pytest.mark.parametrize("length", [128, 33])
+@pytest.mark.parametrize("length", [128, 33, 257, 65536])
 def test_spectrum_is_the_shifted_dft(length):
     frames = noise(3, length)
     expected = np.fft.fftshift(np.fft.fft(as_complex(frames), norm="ortho"), 1)
     np.testing.assert_allclose(as_complex(Spectrum(length)(frames)), expected, atol=1e-5)
+    back = Spectrum(length, inverse=True)(Spectrum(length)(frames))
+    torch.testing.assert_close(back, frames, atol=1e-5, rtol=0)
 
 
 def test_polar():

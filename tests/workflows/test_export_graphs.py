@@ -16,6 +16,7 @@ from sigsift.models.classifier import Classifier, Task
 from sigsift.models.pet_cgdnn import PetCgdnn
 from sigsift.models.resnet import McResNet
 from sigsift.models.routed import RoutedClassifier
+from sigsift.models.siftnet import SiftNet
 from sigsift.runtime.bundle import open_session
 from sigsift.transforms.stages import Fitted
 from sigsift.transforms.transform import Transform
@@ -88,6 +89,12 @@ def test_an_architecture_exports(saved, tmp_path):
 def test_a_transform_exports(saved, tmp_path):
     card = Card("test", domain="frequency", sample_rate_hz=10e6, center_hz=2426.5e6)
     assert_same(built(Architecture(Dense), Transform(**saved), card, 32), tmp_path / "model.onnx")
+
+
+@pytest.mark.parametrize("length", [257, 1024])
+def test_the_spectrum_of_a_long_frame_exports(length, tmp_path):
+    both_ways = Architecture(SiftNet, widths=[4], depth=0)
+    assert_same(built(both_ways, Transform(domain="frequency"), length=length), tmp_path / "model.onnx")
 
 
 def test_the_graph_routes_by_the_estimate_unless_it_is_given_an_snr(tmp_path):

@@ -1,11 +1,11 @@
 """The steps of a transform. Each maps float32 frames (batch, 2, length) to frames, in real arithmetic."""
 
-import math
 
 import torch
 from torch import Tensor, nn
 
 TINY = 1e-30
+MATRIX_LENGTH = 256  # a DFT's matrix grows with the square of the length
 
 
 class UnitPower(nn.Module):
@@ -20,23 +20,29 @@ class UnitPower(nn.Module):
 class Spectrum(nn.Module):
     """The unitary DFT with no window, shifted so that the lowest frequency comes first.
 
-    It is a matrix product because compilers and ONNX runtimes all have a fast one.
+    For short frames it is a matrix product, because compilers and ONNX runtimes all have a fast one.
     """
 
-    matrix: Tensor
+    matrix: Tensor | None
 
     def __init__(self, length: int, *, inverse: bool = False) -> None:
         super().__init__()
-        time = torch.arange(length, dtype=torch.float64)
-        angle = -2 * math.pi / length * torch.outer(time, time - length // 2)
-        cos, sin = angle.cos(), angle.sin()
-        matrix = torch.cat([torch.cat([cos, sin], 1), torch.cat([-sin, cos], 1)]) / math.sqrt(length)
-        self.register_buffer(
-            "matrix", (matrix.T if inverse else matrix).float().contiguous(), persistent=False
-        )
+        self.length, self.inverse, matrix = length, inverse, None
+        if length <= MATRIX_LENGTH:
+            impulses = torch.eye(2 * length, dtype=torch.float64).unflatten(1, (2, length))
+            matrix = self._fft(impulses).flatten(1).float()
+        self.register_buffer("matrix", matrix, persistent=False)
 
     def forward(self, frames: Tensor) -> Tensor:
+        if self.matrix is None:
+            return self._fft(frames)
         return (frames.flatten(-2) @ self.matrix).reshape_as(frames)
+
+    def _fft(self, frames: Tensor) -> Tensor:
+        before, after = (-(self.length // 2), 0) if self.inverse else (0, self.length // 2)
+        samples = torch.view_as_complex(frames.roll(before, 2).transpose(1, 2).contiguous())
+        transformed = (torch.fft.ifft if self.inverse else torch.fft.fft)(samples, norm="ortho")
+        return torch.view_as_real(transformed).transpose(1, 2).roll(after, 2)
 
 
 class Polar(nn.Module):
