@@ -5,7 +5,9 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 from scipy.special import expit
@@ -19,6 +21,7 @@ from sigsift.runtime.presence import REACH, THRESHOLD, Measures, around, compani
 from sigsift.runtime.recording import BLOCK_SIZE, Recording
 from sigsift.runtime.screen import NOISE, UNKNOWN, describe
 
+T = TypeVar("T")
 MAX_THREADS = 8  # by default; beyond that, reading and resampling set the pace
 _SURE = 2.0  # log-odds
 
@@ -63,13 +66,12 @@ class Predictor:
 
     def probabilities(self, frames: np.ndarray) -> np.ndarray:
         """Calibrated probabilities (n, classes) of frames: complex (n, L), or real (n, 2, L)."""
-        return self.bundle.probabilities(_planes(self._complex(frames)), self.snr_db)
+        parts = self._in_parts(lambda part: self.bundle.probabilities(_planes(part), self.snr_db), frames)
+        return np.concatenate(parts)
 
     def classify(self, frames: np.ndarray) -> Verdicts:
         """Label frames that are already at the model's rate and centre, each on its own."""
-        frames = self._complex(frames)
-        size, alone = max(1, STEP // frames.shape[1]), replace(self, smooth=0)
-        parts = [alone._judge(frames[start : start + size], 0) for start in range(0, len(frames), size)]
+        parts = self._in_parts(partial(replace(self, smooth=0)._judge, reach=0), frames)
         indices, confidence = zip(*((part.indices, part.confidence) for part in parts), strict=True)
         return Verdicts(parts[0].outcomes, np.concatenate(indices), np.concatenate(confidence))
 
@@ -131,10 +133,22 @@ class Predictor:
                 f"and one frame takes {int(-(-length * front.decimation // 1))}. Record more."
             )
 
+    @property
+    def _threads(self) -> int:
+        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+        return self.threads or min(cores, MAX_THREADS)
+
+    def _in_parts(self, answer: Callable[[np.ndarray], T], frames: np.ndarray) -> list[T]:
+        frames = self._complex(frames)
+        size = max(1, STEP // frames.shape[1])
+        if len(frames) <= size:
+            return [answer(frames)]
+        with ThreadPoolExecutor(self._threads) as pool:
+            return list(pool.map(answer, np.split(frames, range(size, len(frames), size))))
+
     def _in_parallel(self, batches: Iterator[np.ndarray]) -> Iterator[Verdicts]:
         """Judge each batch with enough of its neighbours that the cuts between batches do not show."""
-        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-        threads = self.threads or min(cores, MAX_THREADS)
+        threads = self._threads
         pending: deque[tuple[Future[Verdicts], slice]] = deque()
         with ThreadPoolExecutor(threads) as pool:
             for frames, own in _overlapping(batches, REACH + self.smooth):
