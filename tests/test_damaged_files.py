@@ -126,7 +126,7 @@ def test_run_json(run):
         ("model", {"widths": [6000]}, "far more weights"),
         ("model", {"stride": 10**12}, "Cannot build"),
         ("task", {"length": 10**12}, "at most 1048576"),
-        ("task", {"length": 2**20, "transform": {"domain": "frequency"}}, "Cannot build"),
+        ("task", {"length": 2**20, "transform": {"domain": "frequency"}}, "does not fit"),
     ],
 )
 def test_a_run_that_declares_an_absurd_model(run, part, change, message):
@@ -159,7 +159,10 @@ def test_validation_npz(tones, tmp_path):
     Sample.of(tones).save(tmp_path)
     path = tmp_path / "validation.npz"
     absurd = path.read_bytes().replace(b"2, 16), }" + b" " * 9, b"2, 16000000000), }", 1)
-    assert refusals(path, [absurd, *odd_bytes(path, 40)], lambda: Sample.load(tmp_path)) > 30
+    assert refusals(path, [absurd, *odd_bytes(path, 40)], lambda: Sample.load(tmp_path, 16)) > 30
+    Sample.of(tones).save(tmp_path)
+    with pytest.raises(UserError, match="not this run's frames"):
+        Sample.load(tmp_path, 32)
 
 
 def test_bundle_json(bundle):

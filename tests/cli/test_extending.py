@@ -66,3 +66,15 @@ def test_a_file_with_a_built_in_name_is_refused(sigsift, tmp_path, flag):
     done = sigsift("train", "seed=1", *flag, "model=siftnet")
     assert done.returncode == 1
     assert done.stderr.startswith("error: mine/model/siftnet.yaml has the name of a built-in")
+
+
+@pytest.mark.parametrize(
+    ("start", "found"), [("", "is 0"), ("\ufeff", "must begin"), ("# Mine\r\n", "must begin")]
+)
+def test_an_experiment_saved_on_windows_is_followed_or_refused_but_never_ignored(
+    sigsift, tmp_path, start, found
+):
+    (tmp_path / "experiment").mkdir()
+    text = f"{start}# @package _global_\r\nrecipe:\r\n  batch_size: 0\r\n"
+    (tmp_path / "experiment" / "mine.yaml").write_bytes(text.encode())
+    assert found in sigsift("train", "--config-dir=.", "experiment=mine").stderr

@@ -24,7 +24,7 @@ def test_the_temperature_undoes_a_known_error_of_confidence(overconfidence):
 def test_a_sample_keeps_its_frames_at_any_gain(tmp_path):
     frames = (np.random.default_rng(0).normal(size=(3, 2, 16)) * [[[1e-9]], [[1e7]], [[0]]]).astype("f4")
     Sample(frames, np.arange(3), np.zeros(3)).save(tmp_path)
-    np.testing.assert_allclose(Sample.load(tmp_path).frames, frames, rtol=1e-3)
+    np.testing.assert_allclose(Sample.load(tmp_path, frames.shape[2]).frames, frames, rtol=1e-3)
 
 
 def test_the_screen_keeps_known_signals_and_refuses_a_waveform_that_it_never_saw():

@@ -4,6 +4,7 @@ import argparse
 import atexit
 import gc
 import os
+import re
 import signal
 import sys
 import warnings
@@ -113,7 +114,18 @@ def _take_config_dir(arguments: list[str]) -> tuple[list[str], list[str]]:
         own = folder / built_in.relative_to(CONF)
         if own.is_file() and not own.samefile(built_in):
             raise UserError(f"{own} has the name of a built-in config, and would be ignored. Rename it.")
+    for own in sorted(path for group in CONF.iterdir() for path in (folder / group.name).rglob("*.yaml")):
+        _check_header(own)
     return [f"--config-dir={folder}"], rest
+
+
+def _check_header(path: Path) -> None:
+    """Hydra sees `# @package` only at the very start, and without it the file's settings change nothing."""
+    text = path.read_bytes()
+    if re.search(rb"(?m)^(\xef\xbb\xbf)?\s*#\s*@package", text) and not re.match(rb"\s*#\s*@", text):
+        raise UserError(
+            f"{path} must begin with its `# @package` line. Move that up, and save without a BOM."
+        )
 
 
 def key_of(override: str) -> str:

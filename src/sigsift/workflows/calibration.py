@@ -44,10 +44,15 @@ class Sample:
         np.savez(folder / SAMPLE, shapes=shapes, peaks=peaks, labels=self.labels, snr_db=self.snr_db)
 
     @classmethod
-    def load(cls, folder: Path) -> Self:
+    def load(cls, folder: Path, length: int) -> Self:
         try:
             with np.load(folder / SAMPLE, allow_pickle=False) as file:
-                return cls(file["shapes"] * file["peaks"], file["labels"], file["snr_db"])
+                frames, labels, snr_db = file["shapes"] * file["peaks"], file["labels"], file["snr_db"]
+            shapes = frames.shape[1:], labels.shape, snr_db.shape
+            expected = (2, length), (len(frames),), (len(frames),)
+            if shapes != expected or not (len(frames) and np.isfinite(frames).all()):
+                raise ValueError("its arrays are not this run's frames")
+            return cls(frames, labels, snr_db)
         except Exception as error:  # zipfile raises nearly anything
             raise UserError(
                 f"Cannot read {folder / SAMPLE}: {printable(error)}. Restore it, or train a new run."

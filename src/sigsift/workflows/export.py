@@ -51,7 +51,7 @@ def export(run: str | Path, out: str | Path, replace: bool = False) -> Bundle:
 
 
 def _write(run: Run, identity: str, folder: Path) -> None:
-    task, sample = run.task, Sample.load(run.folder)
+    task, sample = run.task, Sample.load(run.folder, run.task.length)
     model = Calibrated(run.classifier()).eval()
     rows = np.flatnonzero(sample.audible())[: max(4, _TEMPERATURE_SAMPLES // task.length)]
     model.temperature = fit_temperature(answers(model, sample.frames[rows]), sample.labels[rows])
