@@ -129,3 +129,10 @@ def test_mistakes_name_their_fix(folders, tmp_path):
     ]:
         with pytest.raises(UserError, match=message):
             Recordings(**options).rows("train")
+
+
+def test_channel_names_are_known_in_any_letter_case(folders):
+    for name, channel in zip(CYCLES, ["WiFi_2427", "ZIGBEE_2425"], strict=True):
+        (folders / name).rename(folders / channel)
+    card = Recordings(path=folders, **RAW).card
+    assert card.domain == "frequency" and card.channels_hz.keys() == {"WiFi_2427", "ZIGBEE_2425"}

@@ -119,7 +119,7 @@ class Recordings(FileDataModule):
 
     @cached_property
     def card(self) -> Card:
-        channels = {name: CHANNELS_HZ[name] for name in self.classes if name in CHANNELS_HZ}
+        channels = {name: edges for name in self.classes if (edges := CHANNELS_HZ.get(name.casefold()))}
         return Card(
             name="recordings",
             snr_meaning="each recorded frame, its own noise included, over the added noise",
