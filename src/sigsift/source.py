@@ -12,6 +12,9 @@ from types import ModuleType
 
 from sigsift.files import digest
 
+# Models and strategies import these, but data has its own fingerprint, and the rest changes no result.
+NOT_DECIDING = ("sigsift.data", "sigsift.errors", "sigsift.result", "sigsift.files")
+
 
 def code_digest(*roots: ModuleType | type, skip: tuple[str, ...] = ()) -> str:
     """Digest the modules that hold `roots`, and the project's own modules that they import.

@@ -15,6 +15,7 @@ from sigsift.models.muon import orthogonalise
 from sigsift.models.recipe import FAST, Recipe, Schedule
 from sigsift.models.resnet import McResNet
 from sigsift.models.routed import mix, pool_snr, vote
+from sigsift.models.siftnet import TINY
 from sigsift.transforms.transform import Transform
 
 
@@ -58,6 +59,7 @@ def test_annealing_rises_then_falls_and_the_epoch_limit_caps_it():
 def test_the_library_and_the_configs_agree(name, recipe):
     with initialize_config_dir(str(CONF), version_base="1.3"):
         assert instantiate(compose("train", [f"recipe={name}"]).recipe) == recipe
+        assert TINY.items() < dict(compose("train", ["model=siftnet_tiny"]).model).items()
 
 
 @pytest.mark.parametrize("loss", [math.nan, math.inf, 1e9])

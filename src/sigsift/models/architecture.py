@@ -8,7 +8,7 @@ import torch
 
 from sigsift.errors import UserError
 from sigsift.models.classifier import Classifier, Task
-from sigsift.source import code_digest
+from sigsift.source import NOT_DECIDING, code_digest
 
 
 class Architecture:
@@ -30,7 +30,7 @@ class Architecture:
     def code(self) -> str:
         """A digest of the code of the model and its transform."""
         own: list[type] = [base for base in self.kind.__mro__ if issubclass(base, Classifier)]
-        return code_digest(*own, skip=("sigsift.data", "sigsift.errors", "sigsift.result", "sigsift.files"))
+        return code_digest(*own, skip=NOT_DECIDING)
 
     def to_json(self) -> dict[str, Any]:
         return {"_target_": f"{self.kind.__module__}.{self.kind.__qualname__}", **self.options}

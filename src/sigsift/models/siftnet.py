@@ -13,6 +13,7 @@ from sigsift.transforms.stages import Spectrum
 BANDS = 32  # the spectrum branch's resolution, at any frame length
 BAND_FEATURES = 64
 HIDDEN = 128
+TINY = {"widths": [32, 48], "depth": 1, "stride": 4}  # the options of siftnet_tiny
 
 
 class SiftNet(Classifier):

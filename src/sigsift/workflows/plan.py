@@ -11,8 +11,8 @@ from sigsift.errors import UserError
 from sigsift.files import digest
 from sigsift.models.architecture import Architecture
 from sigsift.models.recipe import FAST
-from sigsift.models.siftnet import SiftNet
-from sigsift.source import code_digest
+from sigsift.models.siftnet import TINY, SiftNet
+from sigsift.source import NOT_DECIDING, code_digest
 from sigsift.strategies.strategy import Router, Strategy
 from sigsift.training.fit import Fit
 from sigsift.training.search import Search
@@ -50,7 +50,7 @@ class Plan:
 
     @cached_property
     def output(self) -> Output:
-        code = code_digest(type(self.strategy), skip=("sigsift.training", "sigsift.data"))
+        code = code_digest(type(self.strategy), skip=("sigsift.training", *NOT_DECIDING))
         options = repr(sorted(vars(self.strategy).items()))
         identity = digest([self.base.key, type(self.strategy).__name__, options, code, self.baseline])
         folder = (
@@ -83,7 +83,7 @@ class Plan:
         epochs = min(ESTIMATOR_EPOCHS, self.base.recipe.max_epochs or ESTIMATOR_EPOCHS)
         # The seam of a rolled frame would pass for noise.
         recipe = replace(FAST, steps=ESTIMATOR_STEPS, max_epochs=epochs, roll=False)
-        tiny = Architecture(SiftNet, widths=[32, 48], depth=1, stride=4)
+        tiny = Architecture(SiftNet, **TINY)
         return Fit(SnrAsClass(self.base.data.dataset), tiny, Transform(domain="time"), recipe, self.base.seed)
 
 
