@@ -9,13 +9,12 @@ stream is 78,125 frames a second. Start-up is the same command on a file of one 
 
 import json
 import os
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
+from commands import measure
 from scipy import signal
 
 import sigsift
@@ -23,11 +22,6 @@ from sigsift.signals import baseband, ism
 from sigsift.signals.channels import CENTER_HZ, CHANNELS_HZ
 
 LENGTH, BURST = 128, 4000
-# A child's peak memory starts from its parent's, so a small process in between starts the command.
-MEASURED = """import resource, subprocess, sys
-subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
-usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-print(usage.ru_utime + usage.ru_stime, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024))"""
 
 
 def scene(period):
@@ -51,11 +45,7 @@ def command(folder, bundle, samples, repeats, *options):
         f"out={folder / 'out'}",
         *options,
     ]
-    started = time.perf_counter()
-    usage = subprocess.check_output(
-        [sys.executable, "-c", MEASURED, sys.executable, "-m", "sigsift", "predict", *arguments]
-    )
-    return np.array([time.perf_counter() - started, *map(float, usage.split())])
+    return np.array(measure(["predict", *arguments], folder))
 
 
 def accuracy(folder, truth, oversampling):
@@ -74,7 +64,7 @@ def main():
     options = dict(argument.split("=", 1) for argument in sys.argv[1:] if "=" in argument)
     if "run" not in options:
         sys.exit(__doc__)
-    bundle = sigsift.load(options["run"], options.get("cache")).bundle.folder
+    bundle = sigsift.load(options["run"], options.get("cache")).bundle.folder.absolute()
     large = float(options.get("gigabytes", 2)) * 1e9
     sparse, dense = scene(10 * BURST), scene(BURST)
     rows = [
