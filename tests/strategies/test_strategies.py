@@ -28,7 +28,10 @@ def play(strategy, base, accuracy):
     try:
         while True:
             rounds.append(search.send(records))
-            scores = [{snr_key(snr): accuracy(fit, snr) for snr in SNRS} for fit in rounds[-1]]
+            scores = [
+                {snr_key(snr): accuracy(fit, snr) for snr in SNRS if fit.scored_at in (None, snr)}
+                for fit in rounds[-1]
+            ]
             records = [Record(s, {k: 1 - v for k, v in s.items()}, [], 0, 0, 0, 0, 0, "", "") for s in scores]
     except StopIteration as stop:
         return stop.value, rounds
@@ -77,6 +80,7 @@ def test_fast_boosting_warm_starts_halves_and_finds_the_set(base):
     general, first, second, survivors = rounds[:4]
     assert general == [base] and {fit.start for fit in first} == {base}
     assert {fit.start.data.train_snrs for fit in second} == {(4,)}
+    assert {fit.scored_at for fits in rounds[2:] for fit in fits} == {2}
     assert len(survivors) == len(second) // 2 and survivors[0].recipe.steps == 2 * second[0].recipe.steps
     assert router.members[0].start.data.train_snrs == (4, 8) and not router.members[0].candidate
 

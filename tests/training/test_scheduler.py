@@ -122,6 +122,12 @@ def test_a_corrupt_entry_is_trained_again(base, cache, train_fits, name):
     assert scheduler.trained and again.checksum == first.checksum
 
 
+def test_a_fit_scored_at_one_snr_is_the_same_model_and_keeps_its_own_record(base, cache, train_fits):
+    [narrow, whole], _ = train_fits([replace(base, scored_at=0.0), base], cache)
+    assert narrow.checksum == whole.checksum and len(whole.accuracy_by_snr) == 3
+    assert narrow.loss_by_snr == {"0": pytest.approx(whole.loss(0), rel=0.01)}
+
+
 def test_candidates_leave_scores_but_no_weights(base, cache, train_fits):
     candidate = replace(base.on_snr(0), candidate=True)
     final = replace(base, start=candidate)

@@ -52,6 +52,7 @@ def _shifted(base: Fit, snr_db: float) -> Fit:
 
 def _where_better(general: Fit, specialists: dict[float, Fit]) -> Search[Router]:
     """Each SNR's specialist, or the general model where validation shows no gain."""
+    specialists = {snr_db: replace(fit, scored_at=snr_db) for snr_db, fit in specialists.items()}
     before, *after = yield [general, *specialists.values()]
     return Router.each(
         {

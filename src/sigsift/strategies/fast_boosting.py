@@ -49,7 +49,7 @@ class FastBoosting(Strategy):
         firsts = [self._candidate(base, base, [snr_db], 2 * self.steps) for snr_db in snrs]
         records = yield firsts
         ranking = _ranking(records, target)
-        incumbent, loss = firsts[ranking[0]], records[ranking[0]].loss(target)
+        incumbent, loss = replace(firsts[ranking[0]], scored_at=target), records[ranking[0]].loss(target)
         ranked = [snrs[index] for index in ranking]
         chosen = ranked[:1]
         table += table_rows(1, target, [[snr] for snr in snrs], [r.accuracy(target) for r in records], chosen)
@@ -64,7 +64,7 @@ class FastBoosting(Strategy):
                 chosen, incumbent, loss = winner, fit, record.loss(target)
             if gain <= self.min_gain:
                 break
-        final = fine_tune(base, incumbent, chosen, self.final_steps, self.rate)
+        final = replace(fine_tune(base, incumbent, chosen, self.final_steps, self.rate), scored_at=target)
         [record] = yield [final]
         return final if record.accuracy(target) > general.accuracy(target) else base
 
@@ -74,7 +74,7 @@ class FastBoosting(Strategy):
         """Each set's last accuracy, and the winning set with its fit and record."""
         scores, alive, steps = [0.0] * len(sets), list(range(len(sets))), self.steps
         while True:
-            fits = [self._candidate(base, incumbent, sets[index], steps) for index in alive]
+            fits = [self._candidate(base, incumbent, sets[index], steps, target) for index in alive]
             records = yield fits
             for index, record in zip(alive, records, strict=True):
                 scores[index] = record.accuracy(target)
@@ -83,8 +83,10 @@ class FastBoosting(Strategy):
                 return scores, sets[alive[best]], fits[best], records[best]
             alive, steps = [alive[place] for place in ranking[: (len(alive) + 1) // 2]], 2 * steps
 
-    def _candidate(self, base: Fit, incumbent: Fit, snrs: Sequence[float], steps: int) -> Fit:
-        return replace(fine_tune(base, incumbent, snrs, steps, self.rate), candidate=True)
+    def _candidate(
+        self, base: Fit, incumbent: Fit, snrs: Sequence[float], steps: int, target: float | None = None
+    ) -> Fit:
+        return replace(fine_tune(base, incumbent, snrs, steps, self.rate), candidate=True, scored_at=target)
 
     def forecast(self, base: Fit) -> list[tuple[int, Fit]]:
         snrs, targets = base.data.snrs, len(targets_of(base, self.targets))

@@ -10,6 +10,7 @@ from sigsift.data.module import FrameDataModule
 
 CHUNK_BYTES = 2**26
 BLOCK_BYTES = 2**16  # neighbouring frames that are read together when a set spans several chunks
+FIRST_BATCHES = 8  # reads start small and double, since a fine-tune may end after a few steps
 RESIDENT_SHARE = 0.3  # of a GPU's free memory
 
 
@@ -52,11 +53,13 @@ class Feed:
         """One shuffled pass in full batches, less the first `skip`. The last batch wraps around."""
         order = self._shuffle(rows, np.random.default_rng(seed))
         order = np.resize(order, -(-len(rows) // batch_size) * batch_size)
-        size = max(1, self.chunk_frames // batch_size) * batch_size
-        for start in range(skip * batch_size, len(order), size):
-            chunk = order[start : start + size]
+        order, batches = order[skip * batch_size :], FIRST_BATCHES
+        while len(order):
+            batches = max(1, min(batches, self.chunk_frames // batch_size))
+            chunk, order = np.split(order, [batches * batch_size])
             frames, answers = self.take(chunk), self.to_device(labels[chunk])
             yield from zip(frames.split(batch_size), answers.split(batch_size), strict=True)
+            batches *= 2
 
     def _shuffle(self, rows: np.ndarray, random: np.random.Generator) -> np.ndarray:
         """Deal blocks of neighbours into chunks, then shuffle each chunk, so that a disk seeks little."""

@@ -33,6 +33,8 @@ class Fit:
     """The options of a plain Lightning Trainer, to use one instead of the pack."""
     candidate: bool = False
     """Only the scores are wanted, so the weights are kept just while a later fit starts from them."""
+    scored_at: float | None = None
+    """Score at this SNR alone. Scoring a short fine-tune at every SNR can cost far more than training it."""
 
     @classmethod
     def of(cls, dataset: FrameDataModule, model: Architecture, transform: Transform, recipe: Recipe) -> Self:
@@ -54,7 +56,8 @@ class Fit:
     def key(self) -> str:
         model = [self.model.to_json(), self.model.code, self.task.to_json()]
         start = self.start and self.start.key
-        return digest([ENGINE_VERSION, self.data.fingerprint, model, self.seed, start, self.trainer])
+        data = [self.data.fingerprint, self.scored_at]
+        return digest([ENGINE_VERSION, data, model, self.seed, start, self.trainer])
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Fit) and self.key == other.key

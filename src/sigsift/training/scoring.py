@@ -37,10 +37,11 @@ def frame_scores(model: Classifier, feed: Feed, rows: np.ndarray, labels: np.nda
 
 
 def record_of(fit: Fit, model: Classifier, feed: Feed, schedule: Schedule, **cost: Any) -> Record:
-    """Score a trained model at every SNR, so that its record serves whoever asks for the fit."""
-    rows = fit.data.scoring_rows()
+    """Score a trained model, by default at every SNR, so that its record serves whoever asks for the fit."""
+    rows, snrs = fit.data.scoring_rows(), fit.data.snrs if fit.scored_at is None else [fit.scored_at]
+    rows = rows[np.isin(fit.data.snr_db[rows], snrs)]
     loss, correct = frame_scores(model, feed, rows, fit.data.labels).cpu().double().numpy()
-    at = {snr_key(snr): fit.data.snr_db[rows] == snr for snr in fit.data.snrs}
+    at = {snr_key(snr): fit.data.snr_db[rows] == snr for snr in snrs}
     return Record(
         accuracy_by_snr={snr: float(correct[chosen].mean()) for snr, chosen in at.items()},
         loss_by_snr={snr: float(loss[chosen].mean()) for snr, chosen in at.items()},

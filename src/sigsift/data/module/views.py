@@ -62,6 +62,10 @@ class SomeClasses(View):
     def labels(self) -> np.ndarray:
         return relabel(self.dataset.labels, self.dataset.classes, self.classes)
 
+    @cached_property
+    def snrs(self) -> tuple[float, ...]:
+        return super().snrs
+
     @property
     def fingerprint(self) -> str:
         kept = [name in self.classes for name in self.dataset.classes]
