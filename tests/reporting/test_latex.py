@@ -33,7 +33,7 @@ def test_latex_text_is_no_command(tmp_path):
 
 
 def test_accents_stay_letters_however_they_were_typed():
-    assert escaped("e\u0301 π/4 --x") == r"é $\pi$/4 -{}-x"
+    assert escaped("e\u0301 π/4 ≈ --x") == r"é $\pi$/4 $\approx$ -{}-x"
 
 
 @needs_pdflatex
@@ -50,6 +50,7 @@ def test_every_table_of_a_report_compiles(tmp_path, make_result, save_runs, monk
 def test_a_long_table_of_any_characters_compiles_and_fits_its_pages(tmp_path):
     characters = "".join(map(chr, [*range(0x200), *range(0x2010, 0x2030)])) + GREEK
     rows = [[characters[start : start + 6], start] for start in range(0, len(characters), 6)]
+    rows += [["a label that takes three lines " * 3, 0]] * 30
     write_latex(Table("Characters", ["Text", "From"], rows, AWKWARD), tmp_path / "table.tex")
     assert "Float too large" not in compile_tables(tmp_path)
     assert (tmp_path / "table.tex").read_text(encoding="utf-8").count(" & ") >= len(rows)

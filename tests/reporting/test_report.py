@@ -45,6 +45,16 @@ def test_the_page_stands_alone_and_links_every_file(report):
         assert f"02_boosting-on-sim-modulation_{name}" in {file.split("/")[-1] for file in files}
 
 
+def test_a_lone_configurations_figures_are_not_folded_away(report):
+    opened = ["open" in attributes for tag, attributes in Page(report).tags if tag == "details"]
+    assert opened == [True] * 2 + [False] * 4
+
+
+def test_a_column_without_values_is_kept_in_csv_alone(report):
+    csv, latex = (path.read_text("utf-8") for path in sorted(report.parent.glob("tables/01_*_summary.*")))
+    assert "95% from" in csv and "from" not in latex
+
+
 def test_users_text_stays_text(report):
     page = Page(report)
     assert "script" not in [tag for tag, _ in page.tags]

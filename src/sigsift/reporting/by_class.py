@@ -91,7 +91,9 @@ def shared_classes_table(group: Sequence[Configuration]) -> Table | None:
         for pool in group
     ]
     columns = [*WHO, "Classes", "On its own classes (%)"]
-    columns += [f"On the {len(classes)} of {lists[classes][0].label} (%)" for classes in narrower]
+    for classes in narrower:
+        plainest = min((pool.label for pool in lists[classes]), key=len)
+        columns.append(f"On the {len(classes)} of {plainest} (%)")
     note = "A wider model is scored on the frames of the narrower list, and any other answer counts as wrong."
     return Table("Accuracy on the same classes", columns, rows, f"{note} {footnote(group)}")
 

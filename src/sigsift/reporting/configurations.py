@@ -206,6 +206,7 @@ def caveats(group: Sequence[Configuration]) -> str:
 
 def footnote(group: Sequence[Configuration]) -> str:
     seeds = "Mean ± standard deviation over seeds." if any(each.runs[1:] for each in group) else ""
-    shared = [word for word in group[0].first["name"].split() if word not in group[0].label.split()]
+    said = (*group[0].label.split(), group[0].first["dataset"]["name"])
+    shared = [word for word in group[0].first["name"].split() if word not in said]
     common = f"All are {' '.join(shared)}." if shared and group[1:] else ""
     return " ".join(filter(None, [common, provenance(group), seeds, caveats(group)]))

@@ -3,8 +3,10 @@
 import csv
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from types import UnionType
+from typing import Self
 
 import rich.box
 import rich.table
@@ -24,9 +26,15 @@ class Table:
     rows: Sequence[Sequence[Cell]]
     note: str
 
-    def holds(self, kind: type) -> list[bool]:
+    def holds(self, kind: type | UnionType) -> list[bool]:
         """For each column, whether any of its cells is of this type."""
         return [any(isinstance(row[index], kind) for row in self.rows) for index in range(len(self.columns))]
+
+    def without_empty_columns(self) -> Self:
+        """For reading. A CSV file keeps them, so that a script finds the same columns every time."""
+        kept = [index for index, filled in enumerate(self.holds(str | int | float | Spread)) if filled]
+        rows = [[row[index] for index in kept] for row in self.rows]
+        return replace(self, columns=[self.columns[index] for index in kept], rows=rows)
 
     def shown(self) -> list[list[str]]:
         return [[show(cell) for cell in row] for row in self.rows]

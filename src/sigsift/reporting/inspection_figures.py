@@ -95,7 +95,8 @@ def _gallery(
     names, snrs = _classes(survey), _snrs(survey)
     blocks = math.ceil(len(names) / rows)
     rows = math.ceil(len(names) / blocks)
-    figure, grid = new_figure(1, blocks, (max(7, blocks * (1.3 + tile[0] * len(snrs))), 1.2 + tile[1] * rows))
+    block_inches = 0.6 + 0.085 * max(len(shortened(name)) for name in names) + tile[0] * len(snrs)
+    figure, grid = new_figure(1, blocks, (max(7, blocks * block_inches), 0.8 + tile[1] * rows))
     for index, axes in enumerate(grid.flat):
         block = names[index * rows : (index + 1) * rows]
         for y, name in enumerate(block):

@@ -2,14 +2,16 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import accumulate
 from pathlib import Path
 
 from sigsift.files import atomic
 from sigsift.reporting.formats import Table, show
 from sigsift.reporting.wrapping import wrapped
 
-ROWS_A_PAGE = 34
+LINES_A_PAGE = 34
+CELL_WIDTH = 36  # characters; a longer line would shrink the whole table
 GREEK = "αβγδεζηθικμνξπρστυφχψωΓΔΘΞΠΣΦΨΩ"
 
 COMMANDS = str.maketrans(
@@ -30,6 +32,9 @@ COMMANDS = str.maketrans(
         "±": r"$\pm$",
         "×": r"$\times$",
         "−": "$-$",
+        "≈": r"$\approx$",
+        "≤": r"$\leq$",
+        "≥": r"$\geq$",
     }
 )
 # pdflatex's default fonts have the Latin letters, less these few, and common punctuation.
@@ -47,27 +52,36 @@ def escaped(text: str) -> str:
 
 def write_latex(table: Table, path: Path) -> None:
     """A float cannot break across pages, so a long table becomes several."""
-    rows = table.shown()
     lines = [r"% Needs \usepackage{booktabs,graphicx}"]
-    for start in range(0, len(rows), ROWS_A_PAGE):
-        caption = f"{table.title} (continued)" if start else f"{table.title}. {table.note}"
-        lines += _float(table, caption, rows[start : start + ROWS_A_PAGE])
+    for number, rows in enumerate(_pages(table.shown())):
+        caption = f"{table.title} (continued)" if number else f"{table.title}. {table.note}"
+        lines += _float(table, caption, rows)
     with atomic(path) as scratch:
         scratch.write_text("\n".join(lines) + "\n", encoding="utf-8")
 
 
+def _pages(rows: Sequence[Sequence[str]]) -> Iterable[list[Sequence[str]]]:
+    heights = (max(wrapped(cell, CELL_WIDTH).count("\n") + 1 for cell in row) for row in rows)
+    pages: dict[int, list[Sequence[str]]] = {}
+    for row, bottom in zip(rows, accumulate(heights), strict=True):
+        pages.setdefault((bottom - 1) // LINES_A_PAGE, []).append(row)
+    return pages.values()
+
+
 def _float(table: Table, caption: str, rows: Sequence[Sequence[str]]) -> Iterator[str]:
     sides = ["l" if text else "r" for text in table.holds(str)]
-    yield from (r"\begin{table}", r"\centering", rf"\caption{{{escaped(caption)}}}")
+    yield from (r"\begin{table}", r"\centering", rf"\caption{{{escaped(caption)}}}", r"\smallskip")
     yield r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%"
     yield from (rf"\begin{{tabular}}{{{''.join(sides)}}}", r"\toprule")
-    yield from (" & ".join(map(_heading, table.columns, sides)) + r" \\", r"\midrule")
-    yield from (" & ".join(map(escaped, row)) + r" \\" for row in rows)
+    heads = zip(table.columns, sides, strict=True)
+    yield " & ".join(_stacked(head, 14 if len(head) < 25 else 22, side, "b") for head, side in heads) + r" \\"
+    yield r"\midrule"
+    yield from (" & ".join(_stacked(cell, CELL_WIDTH, "l", "t") for cell in row) + r" \\" for row in rows)
     yield from (r"\bottomrule", r"\end{tabular}}", r"\end{table}")
 
 
-def _heading(text: str, side: str) -> str:
-    """On several lines, or a long heading would shrink the whole table."""
-    lines = [escaped(line) for line in wrapped(show(text), 14 if len(text) < 25 else 22).splitlines()]
-    stacked = r" \\ ".join(lines)
-    return rf"\begin{{tabular}}[b]{{@{{}}{side}@{{}}}}{stacked}\end{{tabular}}" if lines[1:] else stacked
+def _stacked(text: str, width: int, side: str, anchor: str) -> str:
+    if len(text) <= width:
+        return escaped(text)
+    lines = r" \\ ".join(map(escaped, wrapped(show(text), width).splitlines()))
+    return rf"\begin{{tabular}}[{anchor}]{{@{{}}{side}@{{}}}}{lines}\end{{tabular}}"

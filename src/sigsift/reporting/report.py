@@ -53,7 +53,8 @@ class Section:
     provenance: str
     runs: int
     exhibits: list[Exhibit]
-    details: list[tuple[str, list[Exhibit]]]  # folded away, each under its heading
+    details: list[tuple[str, list[Exhibit]]]  # each under its heading
+    folded: bool  # with a configuration or two, their own figures are the experiment's result
 
 
 def write_report(runs: Path, out: Path | None = None) -> Path:
@@ -122,7 +123,7 @@ def _section(number: str, title: str, results: Sequence[Result], folder: Path) -
         for n, pool in enumerate(group, 1)
     ]
     runs = sum(len(pool.runs) for pool in group)
-    return Section(title, provenance(group), runs, exhibits("", _about_all(group)), details)
+    return Section(title, provenance(group), runs, exhibits("", _about_all(group)), details, len(group) > 2)
 
 
 def _about_all(group: Sequence[Configuration]) -> Items:
@@ -181,8 +182,9 @@ def _few_at_a_time(group: Sequence[Configuration]) -> Iterator[tuple[str, Sequen
 def _exhibit(stem: str, item: Figure | Table, folder: Path) -> Exhibit:
     if isinstance(item, Table):
         write_csv(item, folder / "tables" / f"{stem}.csv")
-        write_latex(item, folder / "tables" / f"{stem}.tex")
-        return Exhibit(stem, item)
+        shown = item.without_empty_columns()
+        write_latex(shown, folder / "tables" / f"{stem}.tex")
+        return Exhibit(stem, shown)
     png = folder / "figures" / f"{stem}.png"
     save(item, png)
     save(item, png.with_suffix(".pdf"))

@@ -10,7 +10,7 @@ from matplotlib.image import AxesImage
 from matplotlib.patheffects import withStroke
 from scipy import fft
 
-from sigsift.reporting.style import COLOURS, headline, new_figure, save
+from sigsift.reporting.style import BLACK, COLOURS, headline, new_figure, save
 from sigsift.reporting.wrapping import shortened
 from sigsift.runtime.events import Event
 from sigsift.runtime.frontend import STEP, regroup
@@ -19,6 +19,7 @@ from sigsift.runtime.screen import NOISE, UNKNOWN
 BINS = 256
 MAX_COLUMNS = 2048
 MAX_LANES = 16
+LANE_COLOURS = [colour for colour in COLOURS if colour != BLACK]  # black is the spectrogram's own
 
 Span = list[int]
 
@@ -88,7 +89,7 @@ class Spectrogram:
         image = self._image(above, scale, low, high)
         figure.colorbar(image, ax=above, pad=0.01, label="Power in a bin (dB)")
         for lane, label in enumerate(shown):
-            colour = "0.5" if label == UNKNOWN else COLOURS[lane % (len(COLOURS) - 1)]
+            colour = "0.5" if label == UNKNOWN else LANE_COLOURS[lane % len(LANE_COLOURS)]
             bars = [(start * scale, (stop - start) * scale) for start, stop in self.spans[label]]
             below.broken_barh(bars, (lane - 0.35, 0.7), color=colour, linewidth=0.3)
             edges = channels_hz.get(label) if center_hz is not None else None

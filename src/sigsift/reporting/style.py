@@ -14,8 +14,10 @@ from matplotlib.ticker import LogFormatter, LogFormatterMathtext
 from sigsift.files import atomic
 from sigsift.reporting.wrapping import wrapped
 
-# Okabe and Ito's colours, without the yellow that fades on white. Markers tell lines apart in print.
-COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
+# Okabe and Ito's colours, without the yellow that fades on white. Green and pink come last, because both
+# look grey with deuteranopia. Markers tell lines apart in print.
+BLACK = "#000000"
+COLOURS = ("#0072B2", "#D55E00", BLACK, "#56B4E9", "#E69F00", "#009E73", "#CC79A7")
 MARKERS = ("o", "s", "^", "D", "v", "P", "X", "*")
 
 
