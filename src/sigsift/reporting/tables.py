@@ -71,7 +71,9 @@ def summary(group: Sequence[Configuration]) -> Table:
         ]
         for pool in group
     ]
-    note = f"{footnote(group)} The interval is Student's, for the mean over seeds. {timing_note(group)}"
+    seeds = any(pool.runs[1:] for pool in group)
+    interval = " The interval is Student's, for the mean over seeds." if seeds else ""
+    note = f"{footnote(group)}{interval} {timing_note(group)}"
     return Table("Mean accuracy over test SNRs", columns, rows, note)
 
 

@@ -36,10 +36,12 @@ def epochs_table(group: Sequence[Configuration]) -> Table | None:
             rows.append([*who(pool), *(over_members(pool, measure) for measure in ours), *published])
     columns = [*WHO, "An epoch (s)", "Epochs", "Best epoch"]
     columns += ["Published epoch (s)", "Published epochs", "Published by"]
-    note = (
-        "One model, with its validation. Published times are from a Tesla P100 and the full sets, "
-        "so compare ratios only. Zhang et al. count up to the best epoch."
-    )
+    note = "One model, with its validation."
+    if any(row[-1] for row in rows):
+        note += (
+            " Published times are from a Tesla P100 and the full sets, so compare ratios only."
+            " Zhang et al. count up to the best epoch."
+        )
     return Table("Epochs and their time", columns, rows, f"{note} {timing_note(pools)} {footnote(pools)}")
 
 
