@@ -125,6 +125,7 @@ def test_a_corrupt_entry_is_trained_again(base, cache, train_fits, name):
 def test_a_fit_scored_at_one_snr_is_the_same_model_and_keeps_its_own_record(base, cache, train_fits):
     [narrow, whole], _ = train_fits([replace(base, scored_at=0.0), base], cache)
     assert narrow.checksum == whole.checksum and len(whole.accuracy_by_snr) == 3
+    assert whole.wall_seconds > whole.seconds  # scoring is part of the cost
     assert narrow.loss_by_snr == {"0": pytest.approx(whole.loss(0), rel=0.01)}
 
 

@@ -28,17 +28,15 @@ def run_sweep(
     experiment = plans[0].choices.get("experiment", "sweep")
     folder = Path(master.out or f"outputs/{folder_name(experiment)}-{identity}").expanduser()
     plans = [replace(plan, out=folder / f"{folder_name(plan.title)}-seed{plan.base.seed}") for plan in plans]
-    new = [not plan.output.finished() for plan in plans]
     master.hydra.sweep.dir = str(folder)
     outcomes = train_all(plans, master.cache, LauncherExecutor(master.hydra.launcher, make_launcher, jobs))
     results: list[Result] = []
-    for plan, outcome, fresh in zip(plans, outcomes, new, strict=True):
+    for plan, outcome in zip(plans, outcomes, strict=True):
         if isinstance(outcome, Failure):
             announce(f"{plan.title}, seed {plan.base.seed}, failed. {outcome.message}")
             continue
         results.append(outcome)
-        if fresh:
-            log.log_run(outcome, plan.output.folder, plan.config, group=folder.resolve().name)
+        log.log_run(outcome, plan.output.folder, plan.config, group=folder.resolve().name)
     if results:
         summarise_sweep(results, folder)
         print(f"The runs are in {folder}")

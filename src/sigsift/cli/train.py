@@ -32,11 +32,9 @@ def run(config: DictConfig) -> None:
         work(Path(config.manifest))
         return
     plan, log = plan_of(config, HydraConfig.get(), {}), instantiate(config.logger)
-    new = not plan.output.finished()
     result: Result = train(plan, config.cache)
     print_run(result)
-    if new:
-        log.log_run(result, plan.output.folder, plan.config)
+    log.log_run(result, plan.output.folder, plan.config)
     print(f"The run is in {plan.output.folder}")
 
 

@@ -15,7 +15,7 @@ import numpy as np
 
 from sigsift.errors import UserError
 from sigsift.files import digest
-from sigsift.reporting.configurations import SOURCES, Configuration, compared
+from sigsift.reporting.configurations import SOURCES, Configuration
 from sigsift.result import Member, Result, Score, snr_key
 
 if TYPE_CHECKING:
@@ -188,7 +188,7 @@ def _snr_words(member: Member) -> str:
 
 def _comparisons(result: Result) -> dict[str, Score]:
     named = result["comparisons"].items()
-    return {f"{compared(name)} ({SOURCES[score['snr_source']]})": score for name, score in named}
+    return {f"{name} ({SOURCES[score['snr_source']]})": score for name, score in named}
 
 
 def _snr_rows(result: Result) -> Iterator[dict[str, float]]:

@@ -29,7 +29,7 @@ class Record:
     frames: int
     seconds: float
     wall_seconds: float
-    """`seconds`, divided among the fits that trained at the same time."""
+    """`seconds` and the final scoring, divided among the fits that trained at the same time."""
     device: str
     hardware: str
     checksum: int | None = None

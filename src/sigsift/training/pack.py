@@ -127,6 +127,7 @@ class Pack(pl.LightningModule):
         self.manifest.report(fit, schedule.step * fit.batch_size, expected * fit.batch_size)
         if schedule.done:
             with member.slot.active():
+                started = time.perf_counter()
                 record = record_of(
                     *(fit, member.slot.model, member.feed, schedule),
                     seconds=member.seconds,
@@ -134,6 +135,8 @@ class Pack(pl.LightningModule):
                     device=device.name,
                     hardware=device.hardware,
                 )
+                scoring = (time.perf_counter() - started) / self.manifest.workers
+                record = replace(record, wall_seconds=record.wall_seconds + scoring)
                 self.manifest.cache.put(fit, record, member.best)
             self._dismiss(member)
             self.bench.give_back(fit, member.slot)
