@@ -193,12 +193,10 @@ def test_a_cache_record_is_whole_or_else_forgotten(base, cache):
         base, Record({"0": 0.5}, {"0": 1.25}, [], 1, 10, 64, 2.5, 2.5, "cpu", "a CPU"), {"a": torch.ones(1)}
     )
     path, whole = cache.folder(base) / "record.json", cache.record(base)
-    first_release = {name: value for name, value in json.loads(path.read_bytes()).items() if name != "digest"}
     for content in [*odd_json(path, 200), *odd_bytes(path, 200)]:
         path.write_bytes(content)
         assert cache.record(base) in (None, whole)
-    path.write_text(json.dumps(first_release))
-    assert whole and cache.record(base) == whole
+    assert whole
 
 
 def test_sigmf_metadata(tmp_path):

@@ -81,6 +81,8 @@ def test_fast_boosting_warm_starts_halves_and_finds_the_set(base):
     assert general == [base] and {fit.start for fit in first} == {base}
     assert {fit.start.data.train_snrs for fit in second} == {(4,)}
     assert {fit.scored_at for fits in rounds[2:] for fit in fits} == {2}
+    asked = {fit for fits in rounds for fit in fits}
+    assert {fit.start for fit in asked} - {None} <= asked  # or its cost and weights would go untracked
     assert len(survivors) == len(second) // 2 and survivors[0].recipe.steps == 2 * second[0].recipe.steps
     assert router.members[0].start.data.train_snrs == (4, 8) and not router.members[0].candidate
 

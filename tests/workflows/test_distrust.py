@@ -42,8 +42,7 @@ def open_run(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("target", "files", "where", "message"),
     [
-        ("lab.Mine", {"outputs/run/lab.py": MODEL}, {"cwd": "outputs/run"}, "PYTHONPATH"),
-        ("lab.Mine", {"lab.py": MODEL}, {}, "PYTHONPATH"),
+        ("lab.Mine", {"outputs/run/lab.py": MODEL}, {"cwd": "outputs/run"}, "inside the run"),
         ("outputs.run.lab.Mine", {"outputs/run/lab.py": MODEL}, {"path": "."}, "inside the run"),
         ("run.lab.Mine", {"outputs/run/__init__.py": ""}, {"path": "outputs"}, "PYTHONPATH"),
         ("lab.Mine", {"lab.py": "import sigsift"}, {"path": "."}, "not a subclass"),
@@ -81,6 +80,6 @@ def test_a_run_imports_nothing_but_a_model_of_the_users_own(
         ),
     ],
 )
-def test_a_model_on_pythonpath_loads_however_it_reaches_its_base(open_run, target, files):
-    run = open_run(target, files, path=".")
+def test_a_model_beside_the_script_loads_however_it_reaches_its_base(open_run, target, files):
+    run = open_run(target, files)
     assert type(run.models[run.general].load()).__module__ == target.rpartition(".")[0]

@@ -1,7 +1,7 @@
 """Several classifiers that answer as one, each at its own SNRs."""
 
-from collections.abc import Callable, Sequence
-from functools import partial
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial, reduce
 
 import torch
 from torch import Tensor, nn
@@ -72,14 +72,14 @@ def mix(ask: Ask, votes: Sequence[tuple[str, ...]], snr_weights: Tensor, hedge: 
     for keys, share in zip(votes, (weights * certainty if hedge else weights).split(1, 1), strict=True):
         shares[keys] = shares[keys] + share if keys in shares else share
     answers = {
-        key: ask(key, _total([share for keys, share in shares.items() if key in keys])[:, 0] > 0)
+        key: ask(key, _total(share for keys, share in shares.items() if key in keys)[:, 0] > 0)
         for key in dict.fromkeys(key for keys in shares for key in keys)
     }
-    return _total([share * vote([answers[key] for key in keys]) for keys, share in shares.items()])
+    return _total(share * vote([answers[key] for key in keys]) for keys, share in shares.items())
 
 
-def _total(terms: Sequence[Tensor]) -> Tensor:
-    return sum(terms[1:], terms[0])
+def _total(terms: Iterable[Tensor]) -> Tensor:
+    return reduce(torch.add, terms)
 
 
 def pool_snr(logits: Tensor, frames: int) -> Tensor:

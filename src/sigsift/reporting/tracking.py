@@ -46,13 +46,9 @@ class WandbLog:
 
     def log_run(self, result: Result, folder: Path, config: dict[str, Any], group: str | None = None) -> None:
         """Log one W&B run under `folder`/wandb, with the figures in `folder`, unless that was done."""
-        receipt = folder / "wandb" / f".logged-{digest(result)}"
+        receipt = folder / "wandb" / f".logged-{digest([result, self.mode, self.entity, self.project])}"
         if receipt.exists():
             return
-
-        def write(run: "Run") -> None:
-            _mirror(run, result, folder)
-            receipt.touch()
 
         about = {
             "configuration": result["name"],
@@ -64,7 +60,8 @@ class WandbLog:
             "group": group,
             "job_type": "train" if "fits" in result else "evaluate",
         }
-        self._log(write, folder, config=config | about, **identity)
+        if self._log(lambda run: _mirror(run, result, folder), folder, config=config | about, **identity):
+            receipt.touch()
 
     def log_bundle(self, path: Path, name: str) -> None:
         """Log an exported bundle, a folder or a file, as a model artifact. W&B's files go beside it."""
@@ -82,11 +79,12 @@ class WandbLog:
 
         self._log(upload, path.parent, name=name, job_type="export")
 
-    def _log(self, write: Callable[["Run"], None], folder: Path, **identity: Any) -> None:
+    def _log(self, write: Callable[["Run"], None], folder: Path, **identity: Any) -> bool:
+        """Whether the run was logged."""
         # WANDB_MODE is how a user forbids uploads on a whole machine, so it may restrain but never enable.
         modes = {self.mode, os.environ.get("WANDB_MODE")}
         if "disabled" in modes:
-            return
+            return False
         try:
             with _files_under(folder / "wandb"):
                 run = self._start(folder, "offline" not in modes, identity)
@@ -98,6 +96,8 @@ class WandbLog:
                     run.finish(exit_code)
         except Exception as error:  # the results are already safe on disk
             _warn(f"W&B logging failed, and the results are not affected: {error or type(error).__name__}")
+            return False
+        return True
 
     def _start(self, folder: Path, online: bool, identity: dict[str, Any]) -> "Run":
         import wandb

@@ -49,7 +49,7 @@ class FastBoosting(Strategy):
         firsts = [self._candidate(base, base, [snr_db], 2 * self.steps) for snr_db in snrs]
         records = yield firsts
         ranking = _ranking(records, target)
-        incumbent, loss = replace(firsts[ranking[0]], scored_at=target), records[ranking[0]].loss(target)
+        incumbent, loss = firsts[ranking[0]], records[ranking[0]].loss(target)
         ranked = [snrs[index] for index in ranking]
         chosen = ranked[:1]
         table += table_rows(1, target, [[snr] for snr in snrs], [r.accuracy(target) for r in records], chosen)

@@ -62,8 +62,8 @@ class FitCache:
         """The fit's record, unless it is missing or damaged, or the weights that the fit needs are."""
         try:
             saved = dict(json.loads((self.folder(fit) / "record.json").read_bytes()))
-            # A changed digit would still parse, and steer a search. The first release wrote no digest.
-            if saved.pop("digest", None) not in (None, digest(saved)):
+            # A changed digit would still parse, and steer a search.
+            if saved.pop("digest", None) != digest(saved):
                 return None
             record = Record(**saved)
             return record if fit.candidate or checksum(self.weights(fit)) == record.checksum else None

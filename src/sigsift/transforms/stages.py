@@ -1,6 +1,5 @@
 """The steps of a transform. Each maps float32 frames (batch, 2, length) to frames, in real arithmetic."""
 
-
 import torch
 from torch import Tensor, nn
 

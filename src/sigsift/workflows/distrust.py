@@ -30,11 +30,12 @@ def check_importable(target: str, run: Path) -> None:
         return
     if not module.startswith("sigsift.models."):
         root, file = _locate(module) or (None, None)
-        if root is None or file is None or not _chosen_by_user(root):
-            raise UserError(
-                f"Cannot import the model {shown}. If you trust its module, put it on PYTHONPATH."
-            )
-        if file.is_relative_to(run.resolve()) and not root.is_relative_to(run.resolve()):
+        if root is None or file is None:
+            raise UserError(f"Cannot import the model {shown}. Put its module on PYTHONPATH.")
+        asked = [
+            Path(entry).resolve() for entry in os.environ.get("PYTHONPATH", "").split(os.pathsep) if entry
+        ]
+        if file.is_relative_to(run.resolve()) and not (root in asked and root.is_relative_to(run.resolve())):
             raise UserError(
                 f"The model {shown} lies inside the run, and no code is loaded from a run. "
                 "If you trust it, move it out."
@@ -58,13 +59,6 @@ def _locate(module: str) -> tuple[Path, Path] | None:
         return None
     file = Path(str(spec.origin)).absolute()
     return file.parents[len(rest) + (file.stem == "__init__")].resolve(), file.resolve()
-
-
-def _chosen_by_user(root: Path) -> bool:
-    """Python may put the current folder on its path unasked, and a download may lie there."""
-    unasked = root == Path.cwd().resolve() and ("" in sys.path or root == Path(sys.path[0]).resolve())
-    asked = [*sys.path[1:], *os.environ.get("PYTHONPATH", "").split(os.pathsep)]
-    return not unasked or any(root == Path(entry).resolve() for entry in asked if entry)
 
 
 def _is_model(target: str, steps: int) -> bool:
