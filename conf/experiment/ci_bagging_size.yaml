@@ -1,6 +1,6 @@
 # @package _global_
 # Wang et al., Figure 7: bagging at −10 dB, against the number of training frames.
-defaults: [shared/channels, _self_]
+defaults: [shared/channels, _self_, override /strategy: bagging]
 
 hydra:
   sweeper:

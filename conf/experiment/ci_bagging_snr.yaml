@@ -1,6 +1,6 @@
 # @package _global_
 # Wang et al., Figure 6: bagging at each SNR, with 5% of one SNR's frames for each model.
-defaults: [shared/channels, _self_]
+defaults: [shared/channels, _self_, override /strategy: bagging]
 
 hydra:
   sweeper:

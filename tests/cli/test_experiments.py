@@ -60,8 +60,9 @@ def train(monkeypatch, tmp_path):
 
 
 @pytest.fixture
-def compose(train, monkeypatch):
+def compose(train, monkeypatch, tmp_path):
     """The configs of an experiment's runs, none of them trained."""
+    (tmp_path / "file").touch()
     found = []
     monkeypatch.setattr(sweep, "run_sweep", lambda master, configs, *_: found.append(configs))
     return lambda *arguments: train(*arguments) or found.pop()
@@ -125,6 +126,7 @@ def test_the_command_line_outranks_the_size_and_sweeps(compose):
         (2, "blocks", 0),
         (2, "blocks", 1),
     ]
+    assert compose("experiment=ci_bagging_snr", "strategy.targets=[-8]")[0].strategy.targets == [-8]
 
 
 def test_experiments_share_their_fits_on_another_published_set(train, write_tones, results_in, tmp_path):
