@@ -16,6 +16,7 @@ import time
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from multiprocessing import get_context
+from statistics import harmonic_mean, mean
 
 import pytorch_lightning as pl
 import torch
@@ -155,17 +156,17 @@ def stock(fit, epochs, workers, precision, batches=None):
     return frames / (time.perf_counter() - started), float(best["val_accuracy"])
 
 
-def stock_side(case, folder, same_epochs):
-    fit, rates = fits_of(case, folder)[-1], {}
+def stock_side(case, folder, in_full):
+    fits, rates = fits_of(case, folder), {}
+    fit = fits[-1]
+    timed, epochs = (fits, case.epochs) if in_full else ([fit], case.stock_epochs)
     trial = 40 if GPU else 2 if case.model is CiCnn else 10
     for precision in ("32-true", "bf16-mixed")[: 1 + has_bf16(devices.first_device())]:
         stock(fit, 1, 0, precision, batches=2)
         counts = [count for count in (0, 1, 4, 8) if count < devices.cores()]
         workers = max(counts, key=lambda count: stock(fit, 1, count, precision, trial)[0])
-        rates[precision] = (
-            workers,
-            *stock(fit, case.epochs if same_epochs else case.stock_epochs, workers, precision),
-        )
+        paces, accuracies = zip(*[stock(each, epochs, workers, precision) for each in timed], strict=True)
+        rates[precision] = workers, harmonic_mean(paces), mean(accuracies)
     return rates
 
 
@@ -178,7 +179,7 @@ def our_side(case, folder):
     started = time.perf_counter()
     records = Scheduler(FitCache(folder)).drive([search()])[0].result
     rate = case.epochs * sum(fit.train_frames for fit in fits) / (time.perf_counter() - started)
-    return len(fits), rate, records[-1].curve[records[-1].best_epoch - 1]["val_accuracy"]
+    return len(fits), rate, mean(record.curve[record.best_epoch - 1]["val_accuracy"] for record in records)
 
 
 def in_fresh_process(function, *arguments):
@@ -191,7 +192,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("cases", nargs="*", help=", ".join(CASES))
     parser.add_argument(
-        "--accuracy", action="store_true", help="give stock as many epochs, and compare accuracy"
+        "--accuracy", action="store_true", help="give stock every fit and epoch, and compare accuracy"
     )
     arguments = parser.parse_args()
     print(f"{[*devices.gpus(), devices.CPU][0].hardware}, torch {torch.__version__}")
@@ -200,7 +201,7 @@ def main():
         with tempfile.TemporaryDirectory() as folder:
             rates = in_fresh_process(stock_side, case, folder, arguments.accuracy)
             count, ours, accuracy = in_fresh_process(our_side, case, folder)
-        shown = ", last fit's validation accuracy {:.1%}" if arguments.accuracy else ""
+        shown = ", mean validation accuracy {:.1%}" if arguments.accuracy else ""
         print(f"\n{name}: {count} × {case.model.__name__}, batch {case.batch_size}, {case.epochs} epochs")
         print(f"  sigsift                      {ours:10,.0f} frames/s{shown.format(accuracy)}")
         for precision, (workers, rate, accuracy) in rates.items():
