@@ -3,7 +3,7 @@
 python benchmarks/commands.py
 python benchmarks/commands.py --tables inputs --inputs small long
 
-Every fit is one epoch of siftnet_tiny, so that what surrounds training shows.
+Unless a row says otherwise, every fit is one epoch of siftnet_tiny, so that what surrounds training shows.
 """
 
 import os
@@ -32,6 +32,7 @@ ON_INPUTS = {
     "`predict`, a bank": f"{PREDICT} run=bank_bundle",
 }
 SWEEP = "train -m model=siftnet_tiny recipe.max_epochs=1 dataset.frames_per_cell=30"
+SEEDS = "train -m recipe.steps=500 dataset.frames_per_cell=100"
 OTHERS = {
     "`train --help`": "train --help",
     "A mistake: an unknown name": "train model=nothing",
@@ -40,6 +41,8 @@ OTHERS = {
     "A mistake: a strategy's value": "train strategy=bagging strategy.members=0",
     "`train -m`, 2 runs": f"{SWEEP} recipe.weight_decay=0.1,0.2 out=two",
     "`train -m`, 20 runs": f"{SWEEP} recipe.weight_decay=range(0,1,0.05) seed=1 out=twenty",
+    "`train -m`, 4 seeds of `siftnet`, 500 steps each": f"{SEEDS} seed=0,1,2,3",
+    "The same with `hydra.sweeper.threads=1`": f"{SEEDS} seed=4,5,6,7 hydra.sweeper.threads=1",
     "`report`, 2 runs": "report runs=two",
     "`report`, 20 runs": "report runs=twenty",
     "`train experiment=ci_bands size=tiny`": "train experiment=ci_bands size=tiny",

@@ -64,7 +64,7 @@ class Fits(TypedDict):
 class Seconds(TypedDict):
     total: float  # wall time, search included; cached fits count as long as they first took
     search: float
-    one_model: float  # the papers' way: the mean over the members
+    one_model: float  # the papers' way: the mean over the members, each with the fits that it starts from
 
 
 class Result(Score):

@@ -110,3 +110,20 @@ def test_a_sweep_summarises_its_runs_and_fails_if_one_does(sigsift, small, resul
         ".png",
     }
     assert len(list(tmp_path.glob("sweep/*/wandb/offline-run-*"))) == 2
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+def test_a_sweeps_all_snr_fits_take_the_threads_that_it_names(sigsift, tmp_path, threads):
+    (tmp_path / "spy.py").write_text(
+        "import pathlib, torch\n"
+        "from sigsift.models.resnet import McResNet\n"
+        "class Spy(McResNet):\n"
+        "    def loss(self, *batch):\n"
+        "        pathlib.Path(f'threads{torch.get_num_threads()}').touch()\n"
+        "        return super().loss(*batch)\n"
+    )
+    wide = ["dataset.frames_per_cell=200", "dataset.snrs=[0]", "recipe.steps=1", "logger=none", "cache=cache"]
+    spied = ["model=mc_resnet", "model._target_=spy.Spy", f"hydra.sweeper.threads={threads}"]
+    done = sigsift("train", "-m", *wide, *spied, env=os.environ | {"PYTHONPATH": str(tmp_path)})
+    assert done.returncode == 0, done.stderr
+    assert [path.name for path in tmp_path.glob("threads*")] == [f"threads{threads}"]

@@ -66,6 +66,7 @@ def test_lightning_runs_ddp_on_two_processes_with_the_users_callback(sigsift, sm
         (["strategy=snr_subset", "strategy.snrs=[4]"], "no frames at 4 dB"),
         (["recipe.learning_rate=1e6"], "diverged"),
         (["+strategy.colour=red"], "colour"),
+        (["-m", "hydra.sweeper.threads=0"], "hydra.sweeper.threads is 0"),
     ],
 )
 def test_a_mistake_is_a_line_or_two_and_leaves_nothing(sigsift, small, tmp_path, arguments, message):

@@ -19,6 +19,7 @@ from sigsift.strategies.bagging import Bagging
 from sigsift.strategies.boosting import Boosting
 from sigsift.strategies.fast_boosting import FastBoosting
 from sigsift.strategies.selection import AllSnr, BestSnr, SingleSnr, SnrSubset, UniformFraction
+from sigsift.strategies.strategy import Router, Strategy, fine_tune
 from sigsift.training.fit import Fit
 from sigsift.transforms.transform import Transform
 from sigsift.workflows import train as workflow
@@ -82,6 +83,18 @@ def test_every_strategy_runs_with_a_fitted_transform(base, strategy, tmp_path):
     assert list(result["accuracy_by_snr"]) == (["0"] if routes else ["-10", "0", "10"])
     assert list(Run.open(tmp_path).votes) == [-10, 0, 10]
     assert (result["seconds"]["search"] > 0) >= isinstance(strategy, Boosting | BestSnr | FastBoosting)
+
+
+def test_one_models_time_includes_the_fit_that_it_starts_from(base, tmp_path):
+    class Tuned(Strategy):
+        def search(self, base):
+            tuned = fine_tune(base, base, [0], steps=2, rate=0.5)
+            self.records = yield [base, tuned]
+            return Router.everywhere(tuned)
+
+    strategy = Tuned()
+    seconds = train(Plan(base, strategy, out=tmp_path))["seconds"]
+    assert seconds["one_model"] == pytest.approx(sum(record.seconds for record in strategy.records))
 
 
 def test_test_frames_choose_nothing(base, tones, tmp_path):

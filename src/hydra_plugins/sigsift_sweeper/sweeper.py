@@ -22,25 +22,30 @@ class SigsiftSweeper(Sweeper):
         jobs: int | None = None,
         published: str | None = None,
         sizes: Mapping[str, Mapping[str, object]] | None = None,
+        threads: int | None = None,
     ) -> None:
         """`params` is swept as by Hydra's own sweeper, and each of `runs` is a line of overrides on top.
 
-        The command line overrides both. `jobs` limits the jobs in a round.
+        The command line overrides both. `jobs` limits a round's jobs, and `threads` are an all-SNR fit's.
         An experiment has `sizes`, and reads `dataset.path=` as the dataset `published`.
         """
         self.params, self.runs, self.jobs = params or {}, runs or [""], jobs
-        self.published, self.sizes = published, sizes
+        self.published, self.sizes, self.threads = published, sizes, threads
 
     def setup(self, *, hydra_context: HydraContext, task_function: TaskFunction, config: DictConfig) -> None:
         self.context, self.task_function, self.master = hydra_context, task_function, config
 
     def sweep(self, arguments: list[str]) -> None:
         from sigsift.cli.startup import check_quickly, import_quickly
+        from sigsift.errors import check_number
 
+        for name in ("jobs", "threads"):
+            check_number(f"hydra.sweeper.{name}", getattr(self, name), whole=True, optional=True)
         configs = self._configs(arguments)
         for config in configs:
             check_quickly(config)
-        import_quickly("sigsift.cli.sweep").run_sweep(self.master, configs, self._launcher, self.jobs)
+        run_sweep = import_quickly("sigsift.cli.sweep").run_sweep
+        run_sweep(self.master, configs, self._launcher, self.jobs, self.threads)
 
     def _configs(self, arguments: list[str]) -> list[DictConfig]:
         from sigsift.cli.experiments import Size, check_one_experiment, names_a_file

@@ -21,7 +21,11 @@ from sigsift.workflows.train import train_all
 
 
 def run_sweep(
-    master: DictConfig, configs: list[DictConfig], make_launcher: MakeLauncher, jobs: int | None
+    master: DictConfig,
+    configs: list[DictConfig],
+    make_launcher: MakeLauncher,
+    jobs: int | None,
+    threads: int | None,
 ) -> None:
     plans, log = _plans(configs), instantiate(master.logger)
     identity = digest([plan.output.identity for plan in plans])[:8]
@@ -29,7 +33,8 @@ def run_sweep(
     folder = Path(master.out or f"outputs/{folder_name(experiment)}-{identity}").expanduser()
     plans = [replace(plan, out=folder / f"{folder_name(plan.title)}-seed{plan.base.seed}") for plan in plans]
     master.hydra.sweep.dir = str(folder)
-    outcomes = train_all(plans, master.cache, LauncherExecutor(master.hydra.launcher, make_launcher, jobs))
+    executor = LauncherExecutor(master.hydra.launcher, make_launcher, jobs)
+    outcomes = train_all(plans, master.cache, executor, threads)
     results: list[Result] = []
     for plan, outcome in zip(plans, outcomes, strict=True):
         if isinstance(outcome, Failure):

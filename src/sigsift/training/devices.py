@@ -44,8 +44,8 @@ def cores() -> int:
     return int(joblib.cpu_count())
 
 
-def threads_for(wide: bool) -> int:
-    return min(cores(), MAX_THREADS) if wide else 1
+def default_threads() -> int:
+    return min(cores(), MAX_THREADS)
 
 
 def worker_count(threads: int) -> int:

@@ -13,7 +13,7 @@ from typing import Generic
 
 from sigsift.errors import UserError
 from sigsift.training.cache import FitCache, Record
-from sigsift.training.devices import threads_for
+from sigsift.training.devices import default_threads
 from sigsift.training.executor import Executor, LocalExecutor
 from sigsift.training.fit import Fit
 from sigsift.training.manifest import Failure, Manifest
@@ -34,9 +34,16 @@ class Outcome(Generic[T]):
 
 
 class Scheduler:
-    def __init__(self, cache: FitCache, executor: Executor | None = None, watch: Watch = nullcontext) -> None:
-        """`watch` is entered around each launch, to show its progress."""
+    def __init__(
+        self,
+        cache: FitCache,
+        executor: Executor | None = None,
+        watch: Watch = nullcontext,
+        threads: int | None = None,
+    ) -> None:
+        """`watch` is entered around each launch, to show its progress. `threads` are those of a wide fit."""
         self.cache, self.executor, self.watch = cache, executor or LocalExecutor(), watch
+        self.threads = threads or default_threads()
         self.trained: dict[Fit, Record] = {}
         self._failures: dict[Fit, Failure] = {}
         self._losses = Counter[Fit]()
@@ -86,7 +93,7 @@ class Scheduler:
 
     def _launch(self, fits: list[Fit]) -> None:
         plain = fits[0].trainer is not None  # a plain Trainer shares out the hardware by itself
-        threads = threads_for(fits[0].wide or plain)
+        threads = self.threads if fits[0].wide or plain else 1
         workers = 1 if plain else min(len(fits), self.executor.capacity(threads))
         longest_first = sorted(fits, key=lambda fit: -fit.expected_frames)
         manifest = Manifest(next(self._folders), self.cache, longest_first, workers, threads)

@@ -4,6 +4,7 @@ import time
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
+from statistics import fmean
 
 from omegaconf import OmegaConf
 
@@ -34,12 +35,15 @@ def train(plan: Plan, cache: str | Path | None = None) -> Result:
 
 
 def train_all(
-    plans: Sequence[Plan], cache: str | Path | None = None, executor: Executor | None = None
+    plans: Sequence[Plan],
+    cache: str | Path | None = None,
+    executor: Executor | None = None,
+    threads: int | None = None,
 ) -> list[Result | Failure]:
     """Train several runs in lockstep. One that fails leaves the others to finish."""
     started = time.perf_counter()
     results: dict[int, Result | Failure] = {}
-    scheduler = Scheduler(FitCache(cache), executor, show_progress)
+    scheduler = Scheduler(FitCache(cache), executor, show_progress, threads)
     for index, plan in enumerate(plans):
         if finished := plan.output.finished():
             announce(f"{plan.output.folder} has finished before, so nothing is trained.")
@@ -93,7 +97,7 @@ def _finish(
         result["seconds"] = Seconds(
             total=overhead + training + time.perf_counter() - started,
             search=sum((records[fit].wall_seconds for fit in searched), 0.0),
-            one_model=sum(member["seconds"] for member in members.values()) / len(members),
+            one_model=fmean(_seconds_from_scratch(fit, records) for fit in router.members),
         )
         (folder / "config.yaml").write_text(OmegaConf.to_yaml(plan.config), encoding="utf-8")
         save_run_figures(result, folder)
@@ -126,6 +130,13 @@ def _controls(router: Router) -> list[Fit]:
 
 def _keys(router: Router) -> Votes:
     return {snr_db: tuple(fit.key for fit in fits) for snr_db, fits in router.votes.items()}
+
+
+def _seconds_from_scratch(fit: Fit, records: dict[Fit, Record]) -> float:
+    """A fine-tune cannot be had without the fits that it starts from."""
+    if isinstance(fit.start, Fit) and fit.start in records:
+        return records[fit].seconds + _seconds_from_scratch(fit.start, records)
+    return records[fit].seconds
 
 
 def _member(fit: Fit, record: Record) -> Member:
