@@ -3,10 +3,11 @@ import statistics
 
 import pytest
 
+from sigsift.reporting.across import accuracy_against_time
 from sigsift.reporting.configurations import Spread, configurations
 from sigsift.reporting.formats import Table, write_csv
 from sigsift.reporting.sweep import summarise_sweep
-from sigsift.reporting.tables import print_run
+from sigsift.reporting.tables import print_run, summary
 
 
 def read_csv(path):
@@ -71,3 +72,16 @@ def test_csv_text_is_no_formula_and_numbers_stay_numbers(tmp_path, text):
     (heading, cell), *rest = row.items()
     assert heading[0] == cell[0] == "'"
     assert rest == [("snr", "-20"), ("plain", 'a,"b"')]
+
+
+def test_runs_with_other_test_snrs_are_compared_on_those_that_they_share(make_result):
+    general, targeted = make_result(), make_result("boosting", snrs=(0, 6))
+    expected = 50 * (general["accuracy_by_snr"]["0"] + general["accuracy_by_snr"]["6"])
+    group = configurations([general, targeted])
+    table = summary(group)
+    assert table.columns[-1] == "On shared SNRs (%)" and "Test SNRs differ" in table.note
+    assert [row[-1].mean for row in table.rows] == pytest.approx([expected, 100 * targeted["accuracy"]])
+    assert accuracy_against_time(group).axes[0].lines[0].get_ydata() == pytest.approx([expected] * 2)
+    assert "On shared SNRs (%)" not in summary(configurations([general, make_result("boosting")])).columns
+    apart = summary(configurations([general, make_result("boosting", snrs=(8,))]))
+    assert "On shared SNRs (%)" not in apart.columns and "Test SNRs differ" in apart.note

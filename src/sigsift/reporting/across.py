@@ -14,6 +14,8 @@ from sigsift.reporting.configurations import (
     footnote,
     grouped,
     legends,
+    mean_label,
+    shared_snrs,
 )
 from sigsift.reporting.formats import Table
 from sigsift.reporting.style import headline, look
@@ -48,17 +50,17 @@ def accuracy_against_time(group: Sequence[Configuration]) -> Figure | None:
     if not timed:
         return None
     pools = [pool for pool, _, _ in timed]
-    labels = legends(pools)
+    labels, shared = legends(pools), shared_snrs(pools)
     figure, axes = with_legend(labels)
     handles = []
     for index, (pool, total, one) in enumerate(timed):
-        accuracy, style = pool.accuracy(), look(index)
+        accuracy, style = pool.accuracy(shared), look(index)
         axes.plot(
             [one.mean, total.mean], [accuracy.mean] * 2, linestyle=":", linewidth=0.8, mfc="white", **style
         )
         axes.errorbar(total.mean, accuracy.mean, accuracy.deviation, total.deviation, capsize=2, **style)
         handles += axes.plot([], [], linestyle="none", **style)
-    axes.set(xlabel="Training time (s)", ylabel="Mean accuracy over test SNRs (%)")
+    axes.set(xlabel="Training time (s)", ylabel=mean_label(shared))
     times = [seconds.mean for _, *both in timed for seconds in both]
     if max(times) > 10 * min(times) > 0:
         axes.set_xscale("log")

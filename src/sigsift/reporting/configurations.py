@@ -1,7 +1,7 @@
 """Runs that differ only in seed, taken together, and the words that say what their numbers rest on."""
 
 import statistics
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, Self, TypeVar
 
@@ -94,8 +94,16 @@ class Configuration:
         scores = (self.first, *self.first["comparisons"].values())
         return [replace(self.with_source(score["snr_source"]), label=self.first["name"]) for score in scores]
 
-    def accuracy(self) -> Spread:
-        return Spread.of((run["accuracy"] for run in self.runs), 100)
+    @property
+    def snrs(self) -> tuple[float, ...]:
+        return tuple(self.curve())
+
+    def accuracy(self, snrs: Collection[str] = ()) -> Spread:
+        """The mean over some test SNRs, by their keys, or else over all."""
+        if not snrs:
+            return Spread.of((run["accuracy"] for run in self.runs), 100)
+        curves = [run["accuracy_by_snr"] for run in self.runs]
+        return Spread.of((statistics.fmean(curve[snr] for snr in snrs) for curve in curves), 100)
 
     def curve(self) -> Curve:
         return curve_of(run["accuracy_by_snr"] for run in self.runs)
@@ -174,6 +182,16 @@ def _distinct(pool: list[Result]) -> list[Result]:
     return [same[0] for same in copies.values()]
 
 
+def shared_snrs(group: Sequence[Configuration]) -> set[str]:
+    """Where test SNRs differ, as with `strategy.targets`, the keys of those that every run has."""
+    tested = {frozenset(run["accuracy_by_snr"]) for each in group for run in each.runs}
+    return set(frozenset.intersection(*tested)) if len(tested) > 1 else set()
+
+
+def mean_label(shared: Collection[str]) -> str:
+    return f"Mean accuracy over {'shared' if shared else 'test'} SNRs (%)"
+
+
 def legends(group: Sequence[Configuration]) -> list[str]:
     """The labels, with the SNR source and the count of classes where these differ within the group."""
     facts = [[each.source for each in group], [f"{len(each.classes)} classes" for each in group]]
@@ -201,6 +219,8 @@ def caveats(group: Sequence[Configuration]) -> str:
         notes.append("SNR sources differ, so this is no ranking: a given SNR is more than a receiver knows.")
     if len({tuple(each.classes) for each in group}) > 1:
         notes.append("Class lists differ, and accuracies over different classes cannot be compared.")
+    if len({each.snrs for each in group}) > 1:
+        notes.append("Test SNRs differ, and only means over the same SNRs can be compared.")
     return " ".join(notes)
 
 

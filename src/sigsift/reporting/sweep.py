@@ -7,7 +7,15 @@ from pathlib import Path
 from matplotlib.figure import Figure
 
 from sigsift.reporting.charts import Line, curves
-from sigsift.reporting.configurations import SOURCES, Configuration, configurations, footnote, legends
+from sigsift.reporting.configurations import (
+    SOURCES,
+    Configuration,
+    configurations,
+    footnote,
+    legends,
+    mean_label,
+    shared_snrs,
+)
 from sigsift.reporting.formats import print_table, write_csv
 from sigsift.reporting.style import COLOURS, headline, look, new_figure, save
 from sigsift.reporting.tables import overview, summary
@@ -28,11 +36,12 @@ def summarise_sweep(results: Iterable[Result], folder: Path) -> None:
 
 
 def in_order(group: Sequence[Configuration]) -> list[Configuration]:
-    """Best first, but only among those that share a dataset, a class list and an SNR source."""
+    """Best first, but only among those that share a dataset, a class list, an SNR source and test SNRs."""
 
     def place(pool: Configuration) -> tuple[object, ...]:
         source = list(SOURCES).index(pool.first["snr_source"])
-        return pool.first["dataset"]["name"], -len(pool.classes), pool.classes, source, -pool.accuracy().mean
+        data = pool.first["dataset"]["name"], -len(pool.classes), pool.classes
+        return data, source, pool.snrs, -pool.accuracy().mean
 
     return sorted(group, key=place)
 
@@ -53,12 +62,12 @@ def mean_accuracy(group: Sequence[Configuration]) -> Figure:
     labels = [wrapped(label, 70, max_lines=3) for label in legends(group)]
     row_inches = 0.1 + 0.14 * max(len(label.splitlines()) for label in labels)
     figure, grid = new_figure(size=(10, 1.8 + row_inches * len(group)))
-    axes = grid[0, 0]
+    axes, shared = grid[0, 0], shared_snrs(group)
     for row, pool in enumerate(group):
-        accuracy = pool.accuracy()
+        accuracy = pool.accuracy(shared)
         style = look(list(SOURCES).index(pool.first["snr_source"]))
         axes.errorbar(accuracy.mean, row, xerr=accuracy.deviation, capsize=3, **style)
     axes.set_yticks(range(len(group)), labels, fontsize=8)
-    axes.set(xlabel="Mean accuracy over test SNRs (%)", ylim=(len(group) - 0.5, -0.5))
+    axes.set(xlabel=mean_label(shared), ylim=(len(group) - 0.5, -0.5))
     headline(figure, "Mean accuracy", footnote(group))
     return figure

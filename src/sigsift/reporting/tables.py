@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from sigsift.reporting.configurations import Configuration, Curve, Spread, footnote
+from sigsift.reporting.configurations import Configuration, Curve, Spread, footnote, shared_snrs
 from sigsift.reporting.formats import Cell, Table, print_table
 from sigsift.result import Result
 
@@ -49,9 +49,7 @@ def overview(group: Sequence[Configuration]) -> Table:
     """A row for each configuration, narrow enough for a terminal."""
     rows = [[*who(pool), len(pool.runs), pool.accuracy(), pool.seconds("total")] for pool in group]
     columns = [*WHO, "Seeds", "Accuracy (%)", "Time (s)"]
-    return Table(
-        "Mean accuracy over test SNRs", columns, rows, f"{footnote(group)} Time includes any search."
-    )
+    return _means(group, columns, rows, f"{footnote(group)} Time includes any search.")
 
 
 def summary(group: Sequence[Configuration]) -> Table:
@@ -74,6 +72,13 @@ def summary(group: Sequence[Configuration]) -> Table:
     seeds = any(pool.runs[1:] for pool in group)
     interval = " The interval is Student's, for the mean over seeds." if seeds else ""
     note = f"{footnote(group)}{interval} {timing_note(group)}"
+    return _means(group, columns, rows, note)
+
+
+def _means(group: Sequence[Configuration], columns: list[str], rows: list[list[Cell]], note: str) -> Table:
+    if shared := shared_snrs(group):
+        columns = [*columns, "On shared SNRs (%)"]
+        rows = [[*row, pool.accuracy(shared)] for row, pool in zip(rows, group, strict=True)]
     return Table("Mean accuracy over test SNRs", columns, rows, note)
 
 
